@@ -27,6 +27,17 @@ def random_prices(count, seed=0, symbol="TEST", **calendar):
     return Prices(symbol, random_bars(count, seed, **calendar), 252)
 
 
+def with_halts(prices, share, seed=0):
+    """Runs of bars that repeat the last close, with no volume."""
+    bars = prices.bars.copy()
+    stopped = np.repeat(np.random.default_rng(seed).random(len(bars)) < share, 3)[: len(bars)]
+    stopped[0] = False
+    last_close = bars.Close.mask(stopped).ffill()
+    for name in bars:
+        bars[name] = bars[name].mask(stopped, 0.0 if name == "Volume" else last_close)
+    return Prices(prices.symbol, bars, prices.bars_per_year)
+
+
 def prices_from(opens, closes):
     opens, closes = np.array(opens, float), np.array(closes, float)
     columns = {

@@ -46,8 +46,14 @@ def simulate(decided, prices, trading, first=0):
     cash, shares, trades, skipped = trading.cash, 0.0, [], 0
     equity = [cash]
     opens, closes = prices.bars.Open.tolist(), prices.bars.Close.tolist()
+    highs, lows, volumes = (prices.bars[name].tolist() for name in ("High", "Low", "Volume"))
+    waiting = KEEP
     for bar in range(first + 1, len(prices)):
-        if decided[bar - 1] == ENTER and not shares:
+        order, waiting = decided[bar - 1] or waiting, KEEP
+        still = highs[bar] == lows[bar] == closes[bar - 1]
+        if still and not volumes[bar] and any(volumes[:bar]):
+            waiting = order
+        elif order == ENTER and not shares:
             wanted = (cash - trading.fixed_fee) / (opens[bar] * (1 + trading.fee))
             wanted = math.floor(wanted) if trading.shares == "whole" else wanted
             if wanted > 0:
@@ -56,7 +62,7 @@ def simulate(decided, prices, trading, first=0):
                 trades.append([bar, None, shares])
             else:
                 skipped += 1
-        elif decided[bar - 1] == LEAVE and shares:
+        elif order == LEAVE and shares:
             cash += shares * opens[bar] * (1 - trading.fee) - trading.fixed_fee
             shares, trades[-1][1] = 0.0, bar
         equity.append(cash + shares * closes[bar])

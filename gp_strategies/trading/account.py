@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from gp_strategies.config import Trading
+from gp_strategies.market.halts import halted
 from gp_strategies.market.panel import Panel
 from gp_strategies.market.prices import Prices
 from gp_strategies.rules.bits import Bits, pack
@@ -36,7 +37,9 @@ def kernel_window(prices: Prices, first: int, last: int, ready: int = 0) -> tupl
     live = np.zeros(last + 1 - base, bool)
     live[max(first, ready) - base : last - base] = True
     opens, closes = (prices.bars[name].to_numpy()[base : last + 1].copy() for name in ("Open", "Close"))
-    return kernel.Window(first - base, pack(live), opens, closes), slice(base // 64, last // 64 + 1)
+    waiting = np.append(halted(prices.bars)[base + 1 : last + 1], True)
+    window = kernel.Window(first - base, pack(live), pack(waiting), opens, closes)
+    return window, slice(base // 64, last // 64 + 1)
 
 
 class Account:

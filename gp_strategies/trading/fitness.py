@@ -42,7 +42,7 @@ class Slice:
     @cached_property
     def timing_sums(self) -> np.ndarray:
         """For `kernel.sum_while_long`. A gain runs from open to open, over the volatility known before it."""
-        first, _, opens, closes = self.window
+        first, _, _, opens, closes = self.window
         squares = pd.Series(returns_of(closes[first:]) ** 2)
         # The floor keeps a quiet stretch from magnifying the move that ends it.
         variance = np.fmax(squares.ewm(span=VOLATILITY_SPAN).mean(), squares.expanding().mean() / 16)

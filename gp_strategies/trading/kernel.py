@@ -28,10 +28,11 @@ class Account(NamedTuple):
 
 
 class Window(NamedTuple):
-    """A stock's bars up to a window's last. `live` marks the closes whose decisions are filled."""
+    """A stock's bars up to a window's last. As bits: the closes that decide, and those before a halt."""
 
     first: int
     live: np.ndarray
+    waiting: np.ndarray
     opens: np.ndarray
     closes: np.ndarray
 
@@ -48,7 +49,7 @@ def decide(opcodes: np.ndarray, rows: np.ndarray) -> np.ndarray:
 def replay(decisions: np.ndarray, window: Window, account: Account) -> tuple:
     """Entry and exit bars, the ledger, the closing equity and the number of skipped entries."""
     changes, ledger = _workspace(window)
-    count = _changes(decisions, window.live, len(window.closes), changes)
+    count = _changes(decisions, window, changes)
     trades, skipped = _trade(decisions, changes, count, window, account, ledger)
     equity = np.empty(len(window.closes))
     _value(changes, ledger, trades, window.closes, account.cash, equity)
@@ -70,7 +71,7 @@ def score(
     changes, ledger = _workspace(window)
     for rule in range(len(ends)):
         _evaluate(opcodes, ends[rule - 1] if rule else 0, ends[rule], rows, stack)
-        count = _changes(stack, window.live, len(window.closes), changes)
+        count = _changes(stack, window, changes)
         trades, _ = _trade(stack, changes, count, window, account, ledger)
         table[rule, GROWTH] = ledger[trades - 1, CASH_AFTER] / account.cash if trades else 1.0
         table[rule, TRADES] = trades
@@ -95,7 +96,7 @@ def add_returns(
     changes, ledger = _workspace(window)
     for rule in range(len(ends)):
         _evaluate(opcodes, ends[rule - 1] if rule else 0, ends[rule], rows, stack)
-        count = _changes(stack, window.live, len(equity), changes)
+        count = _changes(stack, window, changes)
         trades, _ = _trade(stack, changes, count, window, account, ledger)
         _value(changes, ledger, trades, window.closes, account.cash, equity)
         for bar in range(window.first + 1, len(equity)):
@@ -146,7 +147,7 @@ def sum_while_long(
     bars = len(window.closes)
     for rule in range(len(ends)):
         _evaluate(opcodes, ends[rule - 1] if rule else 0, ends[rule], rows, stack)
-        count = _changes(stack, window.live, bars, changes)
+        count = _changes(stack, window, changes)
         gain = squares = 0.0
         long = 0
         for trade in range(count // 2):
@@ -222,22 +223,29 @@ def _evaluate(opcodes: np.ndarray, start: int, stop: int, rows: np.ndarray, stac
 
 
 @kernel()
-def _changes(decisions: np.ndarray, live: np.ndarray, bars: int, changes: np.ndarray) -> int:
-    """Write the bars at whose open the position should change. An open trade ends at `bars`."""
-    count, held = 0, NONE
+def _changes(decisions: np.ndarray, window: Window, changes: np.ndarray) -> int:
+    """Write the bars at whose open the position should change. An open trade ends after the last bar."""
+    live, waiting, bars = window.live, window.waiting, len(window.closes)
+    count, wanted, held = 0, NONE, NONE
     for word in range(len(live)):
         enter = decisions[0, word] & live[word]
-        keep = ~(enter | decisions[1, word] & live[word])
-        # An addition's carry starts at an enter bit and runs through keep bits, just as a position does.
-        before = ((enter | keep) + enter + held) ^ keep
-        after = enter | keep & before
-        held, flips = after >> TOP_BIT, before ^ after
+        after = _carried(enter, ~(enter | decisions[1, word] & live[word]), wanted)
+        wanted = after >> TOP_BIT
+        if waiting[word]:
+            after = _carried(after & ~waiting[word], waiting[word], held)
+        held, flips = after >> TOP_BIT, after ^ (after << ONE | held)
         while flips:
             changes[count] = 64 * word + 1 + np.int64(trailing_zeros(flips))  # type: ignore[call-arg]
             flips &= flips - ONE
             count += 1
     changes[count] = bars
     return count + count % 2
+
+
+@kernel(inline="always")
+def _carried(enter: int, keep: int, before: int) -> int:
+    """An addition's carry starts at an enter bit and runs through keep bits, just as a position does."""
+    return enter | keep & (((enter | keep) + enter + before) ^ keep)
 
 
 @kernel()
@@ -265,6 +273,8 @@ def _trade(
             # Cash can't pay for it. Try again when the rule next says enter.
             skipped += 1
             while entry < exit and not decisions[0, entry // WORD] >> entry % WORD & ONE:
+                entry += ONE
+            while entry < exit and window.waiting[entry // WORD] >> entry % WORD & ONE:
                 entry += ONE
             entry += ONE
         if entry >= exit:

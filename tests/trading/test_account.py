@@ -11,7 +11,7 @@ import gp_strategies as gps
 from gp_strategies.config import Trading
 from gp_strategies.trading.metrics import Ratios
 from tests import slow
-from tests.made_up import prices_from, random_prices, rules
+from tests.made_up import prices_from, random_prices, rules, with_halts
 
 FREE = {"trading.fee": 0, "data.adjust": False}
 IN_THEN_OUT = "LONG if Close < 1000 else CLOSE_LONG"
@@ -57,6 +57,14 @@ def test_an_open_trade_counts_at_the_last_close():
     assert result.trades[["exit_time", "exit_price"]].isna().all(axis=None)
 
 
+@pytest.mark.parametrize(("volume", "exit_price"), [(500, 70), (0, 90)])
+def test_an_order_waits_through_a_halt_if_the_file_has_had_volume(volume, exit_price):
+    bars = prices_from([100, 100, 100, 90, 90, 70], [100, 100, 90, 90, 90, 72]).bars
+    bars["Volume"] = np.array([1, 1, 1, 0, 0, 1]) * volume
+    trades = gps.backtest("LONG if Close > 95 else CLOSE_LONG", bars, settings=FREE).trades
+    assert trades.exit_price.tolist() == [exit_price]
+
+
 def test_an_entry_that_cash_cannot_pay_for_is_named():
     result = gps.backtest("LONG", prices_from([65000] * 3, [65000] * 3), settings={"trading.shares": "whole"})
     assert result.strategy.trades == 0
@@ -98,9 +106,9 @@ def test_stability_is_the_share_of_years_with_a_gain():
 
 
 @settings(max_examples=250)
-@given(rules(), lengths, st.integers(0, 9), accounts, st.floats(0, 0.9))
-def test_the_kernel_equals_a_slow_simulator(rule, length, seed, trading, late):
-    prices, first = random_prices(length, seed), int(late * (length - 1))
+@given(rules(), lengths, st.integers(0, 9), accounts, st.floats(0, 0.9), st.sampled_from([0, 0.3]))
+def test_the_kernel_equals_a_slow_simulator(rule, length, seed, trading, late, halts):
+    prices, first = with_halts(random_prices(length, seed), halts, seed), int(late * (length - 1))
     result = replayed(rule, prices, trading, start=prices.stamp(first))
     equity, trades, skipped = slow.simulate(slow.decisions(rule, prices, 10), prices, trading, first)
     np.testing.assert_allclose(result.equity.strategy, equity, rtol=1e-9, atol=1e-9)
