@@ -75,11 +75,15 @@ class Runner:
                 f"{self.folder.path} holds a run with other prices, settings or seed, which is never "
                 "overwritten. Choose another --out."
             )
-        return old.finished and before == now and old.errors == self.errors
+        return old.finished and before == now and old.errors == self.errors and all(map(self.folder.has, now))
 
     def _caps_differ(self, names: list[str]) -> bool:
-        recorded = self.folder.record(names[0], Outcome).settings.validation.shuffles
-        return recorded != self.tasks[0].settings.validation.shuffles
+        """A task whose folder was deleted has nothing left to overwrite."""
+        kept = next(filter(self.folder.has, names), None)
+        return kept is not None and (
+            self.folder.record(kept, Outcome).settings.validation.shuffles
+            != self.tasks[0].settings.validation.shuffles
+        )
 
     def _write_manifest(self, finished: bool) -> None:
         entries = [
