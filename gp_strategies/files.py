@@ -10,6 +10,11 @@ from typing import Any
 from gp_strategies.errors import InputError
 
 MAX_TOML_BYTES = 1_000_000
+MAX_TOML_KEYS = 10_000
+MAX_TOML_DEPTH = 16
+# tomllib's time and memory grow with the square of a key's parts, so a long key is found beforehand.
+KEY_PART = r"""[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+'"""
+LONG_KEY = re.compile(rf"(?:\.[ \t]*+(?:{KEY_PART})[ \t]*+){{{MAX_TOML_DEPTH}}}")
 
 
 def encoding_of(text: bytes) -> str:
@@ -33,14 +38,38 @@ def read_toml(path: str | Path) -> dict[str, Any]:
     if len(raw) > MAX_TOML_BYTES:
         raise InputError(f"{path} is over the limit of {MAX_TOML_BYTES:,} bytes for a TOML file.")
     try:
-        return tomllib.loads(raw.decode(encoding_of(raw)).removeprefix("\ufeff"))
-    except (ValueError, RecursionError) as error:
+        return parse_toml(raw.decode(encoding_of(raw)).removeprefix("\ufeff"), str(path))
+    except InputError:
+        raise
+    except ValueError as error:
         hint = (
             " It holds a no-break space or a curly quote."
             if re.search(rb"\xa0|\xe2\x80[\x9c\x9d]", raw)
             else ""
         )
         raise InputError(f"{path} is not valid TOML: {error}.{hint}") from None
+
+
+def parse_toml(text: str, source: str) -> dict[str, Any]:
+    """Text past a limit raises an InputError that names `source`, and bad TOML a plain ValueError."""
+    too_deep = InputError(f"{source} nests keys or lists beyond the limit of {MAX_TOML_DEPTH} levels.")
+    if LONG_KEY.search(text):
+        raise too_deep
+    try:
+        table = tomllib.loads(text)
+    except RecursionError:
+        raise too_deep from None
+    level: list[Any] = [table]
+    keys = 0
+    for _ in range(MAX_TOML_DEPTH):
+        keys += sum(len(part) for part in level if isinstance(part, dict))
+        if keys > MAX_TOML_KEYS:
+            raise InputError(f"{source} is over the limit of {MAX_TOML_KEYS:,} keys.")
+        inside = (item for part in level for item in (part.values() if isinstance(part, dict) else part))
+        level = [item for item in inside if isinstance(item, dict | list)]
+    if level:
+        raise too_deep
+    return table
 
 
 def write_atomically(path: Path, content: str | bytes) -> None:

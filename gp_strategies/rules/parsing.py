@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from gp_strategies.config import MAX_PERIOD
 from gp_strategies.errors import InputError, unknown
 from gp_strategies.rules.indicators import INDICATORS, Definition
+from gp_strategies.rules.indicators.computing import refuse_slow
 from gp_strategies.rules.language import (
     LEVELS,
     MAX_DEPTH,
@@ -25,6 +26,7 @@ from gp_strategies.rules.language import (
     Rule,
     Test,
     node,
+    tests_in,
     walk,
 )
 
@@ -174,4 +176,5 @@ def _deeper(part: ast.expr, depth: int) -> int:
 def _within_limit(rule: Rule) -> Rule:
     if sum(1 for _ in walk(rule)) > MAX_NODES:
         raise InputError(f"The rule has more than the limit of {MAX_NODES:,} nodes.")
+    refuse_slow((indicator for test in tests_in(rule) for indicator in test.indicators), "the rule")
     return rule

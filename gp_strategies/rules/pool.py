@@ -15,8 +15,9 @@ import numpy as np
 from gp_strategies.errors import InputError
 from gp_strategies.files import read_toml
 from gp_strategies.rules.indicators import INDICATORS
+from gp_strategies.rules.indicators.computing import refuse_slow
 from gp_strategies.rules.language import LEVELS, Comparison, Indicator, LevelTest, Test
-from gp_strategies.rules.parsing import Misfit, read_indicator, read_test, syntax_tree
+from gp_strategies.rules.parsing import read_indicator, read_test, syntax_tree
 
 MAX_TESTS = 20_000
 BROAD = "broad"
@@ -112,26 +113,29 @@ def _read_pool(entries: tuple[str, ...], users_indicators: object) -> Pool:
     broad = read_toml(Path(__file__).with_name("broad_pool.toml"))["pool"] if BROAD in entries else []
     own = [entry for entry in entries if entry != BROAD]
     places: dict[Test, Place] = {}
-    optional = set()
+    optional, written = set(), 0
     for number, entry in enumerate([*own, *broad]):
         with syntax_tree(entry, "search.pool entry") as tree:
-            for position, test in _grid(tree):
+            lists = [part for part in ast.walk(tree) if isinstance(part, ast.List)]
+            # Counted before they are made, repeats included.
+            tests_each = 1 if isinstance(tree, ast.Compare) else len(LEVELS)
+            written += tests_each * math.prod(len(part.elts) for part in lists)
+            if written > MAX_TESTS:
+                raise InputError(f"search.pool is over the limit of {MAX_TESTS:,} tests.")
+            for position, test in _grid(tree, lists):
                 if test not in places:
                     places[test] = number, position
                     if number >= len(own):
                         optional.add(test)
-        if len(places) > MAX_TESTS:
-            raise InputError(f"search.pool is over the limit of {MAX_TESTS:,} tests.")
     if not places:
         raise InputError("search.pool holds no test.")
-    return Pool(places, frozenset(optional))
+    pool = Pool(places, frozenset(optional))
+    refuse_slow(pool.indicators, "search.pool")
+    return pool
 
 
-def _grid(tree: ast.expr) -> Iterator[tuple[tuple[int, ...], Test]]:
+def _grid(tree: ast.expr, lists: list[ast.List]) -> Iterator[tuple[tuple[int, ...], Test]]:
     """Every test that an entry gives when each of its lists is replaced by one of its items."""
-    lists = [part for part in ast.walk(tree) if isinstance(part, ast.List)]
-    if math.prod(len(part.elts) for part in lists) > MAX_TESTS:
-        raise Misfit(tree, f"the grid is over the limit of {MAX_TESTS:,} tests.")
     for position in itertools.product(*(range(len(part.elts)) for part in lists)):
         chosen = _choose(tree, {id(part): part.elts[index] for part, index in zip(lists, position)})
         if not isinstance(chosen, ast.Compare):

@@ -21,6 +21,7 @@ from gp_strategies.validation.outcome import Outcome
 FORMAT = 1
 TABLES = ("equity", "trades", "log")
 RULE_FILE = "rule.toml"
+UNREADABLE = (OSError, ValueError, KeyError, TypeError, RecursionError)
 
 Loaded = TypeVar("Loaded", bound=Outcome)
 
@@ -53,14 +54,16 @@ class RunFolder:
         if self.path.exists() and not self.path.is_dir():
             raise InputError(f"{self.path} is a file, and the run needs a folder.")
         ours = [name for name in ("summary.csv", "report.html", "events.log") if (self.path / name).exists()]
-        if ours and not self.started:
+        if self.started:
+            self.manifest()
+        elif ours:
             raise InputError(
                 f"{self.path} is no run folder, and has a {ours[0]} of its own. Choose another --out."
             )
         self.path.mkdir(parents=True, exist_ok=True)
         try:
-            with FileLock(self.path / ".lock", timeout=0):
-                for leftover in self.path.glob(".*-seed*.partial"):
+            with FileLock(self.path / ".gp-strategies.lock", timeout=0):
+                for leftover in self.path.glob(f".*-seed*-{'[0-9a-f]' * 12}.partial"):
                     shutil.rmtree(leftover)
                 yield
         except Timeout:
@@ -75,10 +78,15 @@ class RunFolder:
     def manifest(self) -> Manifest:
         if not self.started:
             raise InputError(f"{self.path} is not a run folder: it has no run.json.")
-        with self.intact("run.json"):
+        try:
             table = json.loads((self.path / "run.json").read_bytes())
-            if table["format"] == FORMAT:
+            if table["format"] == FORMAT or "tasks" not in table:
                 return Manifest.model_validate(table)
+        except UNREADABLE:
+            raise InputError(
+                f"{self.path} is not a run folder: its run.json is another program's, or damaged. "
+                "Nothing in it was changed. Choose another folder."
+            ) from None
         raise InputError(f"{self.path} has format {table['format']}, and this version reads format {FORMAT}.")
 
     def only_rule_file(self) -> Path:
@@ -155,12 +163,15 @@ class RunFolder:
 
     @contextmanager
     def intact(self, part: str) -> Iterator[None]:
+        """`part` is the summary, a task's folder or a file in one. Running again makes what is missing."""
         try:
             yield
-        except (OSError, ValueError, KeyError, TypeError) as error:
+        except UNREADABLE as error:
             cause = str(error).partition("\n")[0]
+            task = self.path / part.partition("/")[0]
+            advice = f"Remove the folder {task}, and repeat" if task.is_dir() else "Repeat"
             raise InputError(
-                f"{self.path / part} is missing or damaged ({cause}). Remove its folder and run again."
+                f"{self.path / part} is missing or damaged ({cause}). {advice} the command that made the run."
             ) from None
 
 

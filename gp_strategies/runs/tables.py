@@ -26,7 +26,9 @@ def to_csv(table: pd.DataFrame) -> bytes:
                 columns[name] = columns[name].cast(pa.timestamp("s"))
     written = pa.BufferOutputStream()
     written.write((",".join(columns) + "\n").encode())
-    csv.write_csv(pa.table(columns), written, csv.WriteOptions(include_header=False))
+    # Arrow writes stray memory for a column whose first chunk is empty, as joining tables can leave it.
+    whole = pa.table(columns).combine_chunks()
+    csv.write_csv(whole, written, csv.WriteOptions(include_header=False))
     return written.getvalue().to_pybytes()
 
 

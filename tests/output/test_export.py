@@ -135,3 +135,18 @@ def test_an_indicators_words_give_all_its_periods(name):
     indicator = example(name, (17, 29, 43))
     sentence = in_words(parse_rule(f"LONG if {indicator} is Low else HOLD"))[0]
     assert "{" not in sentence and all(str(period) in sentence for period in indicator.parameters)
+
+
+@pytest.mark.parametrize("to", ["python", "pine"])
+@pytest.mark.parametrize(
+    ("record", "adjust", "words"),
+    [
+        ({"adjusted": True}, True, "adjusted for"),
+        ({"adjusted": False}, True, "taken as they were"),
+        ({}, False, "taken as they were"),
+        ({}, True, "the rule file doesn't say"),
+    ],
+)
+def test_the_heading_calls_prices_adjusted_only_if_they_were(to, record, adjust, words):
+    saved = SavedRule(parse_rule("LONG"), {"data": {"adjust": adjust}}, record)
+    assert f"Prices: {words}" in export(saved, to)

@@ -145,3 +145,8 @@ def test_an_indicator_without_a_translation_is_refused_by_name(monkeypatch):
 def test_more_history_than_pine_keeps_is_refused(test, window, culprit):
     with pytest.raises(InputError, match=f"{culprit} is too long"):
         export(saved_rule(parse_rule(f"LONG if {test} else HOLD"), window), "pine")
+
+
+@pytest.mark.parametrize(("rate", "percent"), [(0, "0"), (0.025, "2.5")])
+def test_the_risk_free_rate_is_ours_and_not_tradingviews_default(rate, percent):
+    assert f"risk_free_rate = {percent})" in export(saved_rule(SWING, risk_free=rate), "pine")

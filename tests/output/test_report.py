@@ -142,7 +142,7 @@ def test_an_experiment_compares_its_runs_and_leads_to_each(tmp_path):
 def test_only_missing_or_stale_pages_are_written_again(tmp_path):
     run = experiment_in(tmp_path, seeds=[1])
     missing, stale, *others = sorted(run.path.glob("*/report.html"))
-    untouched = [*others, run.path / "report.html", run.path / "report.js"]
+    untouched = [*others, run.path / "report.html", run.path / "gp-strategies-report.js"]
     before = [path.stat().st_ino for path in untouched], missing.read_bytes(), stale.read_bytes()
     missing.unlink()
     stale.write_text("old")

@@ -52,6 +52,7 @@ def test_letter_case_and_line_breaks_do_not_matter(typed):
         ("LONG if " + "not " * 150 + "True else HOLD", "deeper than the limit"),
         ("LONG if " + "not " * 20_000 + "True else HOLD", "nested too deeply"),
         ("LONG if " + " or ".join(["Close > 1"] * 2_001) + " else HOLD", "2,000 nodes"),
+        ("LONG if " + " or ".join(f"CCI({9_999 - n}) > 0" for n in range(11)) + " else HOLD", "100,000 bars"),
         ("LONG" + " " * 100_000, "100,000 characters"),
         ("", "character 1"),
     ],
@@ -107,10 +108,26 @@ def test_a_pool_expands_lists_and_levels_and_knows_neighbours():
     assert [sorted(pool.neighbours[test]) for test in (0, 6, 9)] == [[1, 2], [5, 7], []]
 
 
-def test_a_pool_past_the_limit_is_refused():
-    periods = list(range(1, 40))
-    with pytest.raises(gps.InputError, match="limit of 20,000"):
-        read_pool([f"MACD_SIGNAL({periods}, {periods}, {periods}) > 0"])
+@pytest.mark.parametrize(
+    ("entries", "limit"),
+    [
+        (["MACD_SIGNAL({0}, {0}, {0}) > 0".format(list(range(1, 40)))], "20,000 tests"),
+        ([f"SMA({list(range(1, 5_000))})"], "20,000 tests"),
+        ([f"SMA({[5] * 30}) > SMA({[5] * 30})"] * 1_000, "20,000 tests"),
+        ([f"AROON({list(range(9_000, 9_012))}) > 0"], "100,000 bars"),
+    ],
+    ids=["grid", "levels", "repeats", "periods"],
+)
+def test_a_pool_past_a_limit_is_refused(entries, limit):
+    with pytest.raises(gps.InputError, match=f"search.pool .*limit of {limit}"):
+        read_pool(entries)
+
+
+def test_an_indicator_counts_once_toward_the_limit_on_periods():
+    assert (
+        len(read_pool([f"CCI(9999) > {list(range(50))}", f"SMA({list(range(9_000, 9_050))}) > 0"]).tests)
+        == 100
+    )
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
@@ -133,7 +150,13 @@ def test_a_rule_file_reads_as_editors_save_it(tmp_path, encoding):
         ('format = 1\nrule = "LONG"\ntrading = 1', "must be a table"),
         ('format = 1\nrule = "LONG"\n[trading]\nfees = 0', "Did you mean trading.fee"),
         ("format = 1\nrule = LONG", "not valid TOML"),
+        ("a." * 20_000 + "a = 1", "16 levels"),
+        ("[trading" + """ . "a\\"" . 'b'""" * 2_000 + "]", "16 levels"),
+        ("trading = " + "{a.a.a.a.a.a.a.a = " * 200 + "1" + "}" * 200, "16 levels"),
+        ("rule = " + "[" * 5_000, "16 levels"),
+        ("".join(f"data.columns.a{n} = 1\n" for n in range(10_001)), "10,000 keys"),
     ],
+    ids=lambda value: value[:30],
 )
 def test_a_bad_rule_file_names_itself_and_the_cause(tmp_path, content, cause):
     (path := tmp_path / "rule.toml").write_text(content)

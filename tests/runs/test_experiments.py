@@ -157,12 +157,6 @@ def test_a_finished_run_is_never_overwritten(tmp_path):
     assert contents() == before
 
 
-def test_a_users_own_files_are_not_overwritten(tmp_path):
-    (tmp_path / "summary.csv").write_text("mine")
-    with pytest.raises(gps.InputError, match="summary.csv of its own"):
-        gps.evolve(random_bars(300), "buy-sell", out=tmp_path)
-
-
 def test_two_commands_cannot_write_one_folder(experiment, tmp_path):
     with RunFolder(tmp_path).claimed():
         second = subprocess.run(

@@ -26,7 +26,8 @@ SCRIPT = """\
 {heading}
 // Exported by gp-strategies. It decides at a bar's close, and orders fill at the next open.
 {caveat}strategy("{title}", overlay = true, initial_capital = {trading.cash!r}, margin_long = 0,
-     commission_type = strategy.commission.{commission}, commission_value = {charge:.15g})
+     commission_type = strategy.commission.{commission}, commission_value = {charge:.15g},
+     risk_free_rate = {risk_free_percent:.15g})
 
 int LONG = 1
 int CLOSE_LONG = -1
@@ -58,6 +59,7 @@ def render(saved: SavedRule) -> str:
         trading=trading,
         commission="cash_per_order" if fixed_only else "percent",
         charge=trading.fixed_fee if fixed_only else 100 * trading.fee,
+        risk_free_percent=100 * trading.risk_free,
         level_names="".join(f"int {name} = {n}\n" for n, name in enumerate(LEVELS)) * bool(program.levels),
         functions="".join(f"{function}\n\n" for function in functions_for(body)),
         body=body,

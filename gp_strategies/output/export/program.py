@@ -90,8 +90,16 @@ def heading(saved: SavedRule, comment: str) -> str:
         for key, text in as_text(saved.rule).items()
         for line in textwrap.wrap(f"{key}: {text}", 100, subsequent_indent="    ", break_long_words=False)
     ]
-    prices = "adjusted for splits and dividends" if saved.settings.data.adjust else "taken as they were"
-    return "\n".join(f"{comment} {line}" for line in [*origin(saved), *rule, f"Prices: {prices}."])
+    return "\n".join(f"{comment} {line}" for line in [*origin(saved), *rule, f"Prices: {_prices(saved)}."])
+
+
+def _prices(saved: SavedRule) -> str:
+    adjusted = saved.record.get("adjusted")
+    if adjusted is True:
+        return "adjusted for splits or dividends"
+    if adjusted is False or not (saved.settings.data.adjust or saved.settings.data.splits):
+        return "taken as they were"
+    return "the rule file doesn't say whether they were adjusted"
 
 
 def _variable(operand: Operand) -> str:

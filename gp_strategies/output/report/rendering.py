@@ -23,7 +23,7 @@ from gp_strategies.output.words import in_words
 from gp_strategies.rules.rule_file import as_text
 
 HERE = Path(__file__).parent
-SHARED_SCRIPT = "report.js"
+SHARED_SCRIPT = "gp-strategies-report.js"  # a name that no file of the user's has
 
 
 def render(template: str, data: Mapping[str, Table], shared: bool = False, **context: Any) -> str:

@@ -20,11 +20,16 @@ class Definition:
 
     `pine` is the body of a Pine Script function of the same periods. It may call other indicators by name,
     and the helpers in output/export/pine_library.py. Without it the Pine export refuses the indicator.
+
+    `has_unit` marks values in units of price or volume, and `loops` a formula with a pass over the bars for
+    each bar of its period.
     """
 
     formula: Formula
     words: str  # in plain English, with the formula's parameters in braces
     pine: str | None = None
+    has_unit: bool = False
+    loops: bool = False
 
     @property
     def periods(self) -> list[str]:
@@ -39,9 +44,9 @@ BUILTIN: dict[str, Definition] = {}
 INDICATORS = Registry("indicator", BUILTIN)
 
 
-def builtin(name: str, words: str, pine: str | None = None) -> Callable[[Formula], Formula]:
+def builtin(name: str, words: str, pine: str | None = None, **traits: bool) -> Callable[[Formula], Formula]:
     def define(formula: Formula) -> Formula:
-        BUILTIN[name] = Definition(formula, words, pine)
+        BUILTIN[name] = Definition(formula, words, pine, **traits)
         return formula
 
     return define

@@ -1,5 +1,7 @@
 """An indicator's values, and the check that a user's indicator doesn't look ahead."""
 
+from collections.abc import Iterable
+
 import numpy as np
 import pandas as pd
 
@@ -9,12 +11,25 @@ from gp_strategies.rules.indicators.catalogue import BUILTIN, INDICATORS
 from gp_strategies.rules.language import Indicator
 
 PROBES = 24
+MAX_LOOPED_PERIODS = 100_000
 
 
 def compute(indicator: Indicator, bars: pd.DataFrame) -> np.ndarray:
-    if indicator.name in BUILTIN:
-        return filled(BUILTIN[indicator.name](bars, *indicator.parameters))
-    return filled(pd.Series(_users_values(indicator, bars)))
+    if indicator.name not in BUILTIN:
+        return filled(pd.Series(_users_values(indicator, bars)))
+    if max(indicator.parameters, default=0) > len(bars):
+        return np.full(len(bars), np.nan)
+    return filled(BUILTIN[indicator.name](bars, *indicator.parameters))
+
+
+def refuse_slow(indicators: Iterable[Indicator], owner: str) -> None:
+    """Most indicators cost the same at any period. Those that loop over theirs share a limit."""
+    looping = [name for name, definition in BUILTIN.items() if definition.loops]
+    if sum(sum(each.parameters) for each in set(indicators) if each.name in looping) > MAX_LOOPED_PERIODS:
+        raise InputError(
+            f"The periods of {' and '.join(looping)} in {owner} add up to more than the limit of "
+            f"{MAX_LOOPED_PERIODS:,} bars."
+        )
 
 
 def filled(readings: pd.Series) -> np.ndarray:

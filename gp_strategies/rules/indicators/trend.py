@@ -53,6 +53,7 @@ def trix(bars: pd.DataFrame, n: int) -> pd.Series:
         distance += math.abs(typical[lag] - centre)
     ratio(typical - centre, 0.015 * distance / n)
     """,
+    loops=True,
 )
 def cci(bars: pd.DataFrame, n: int) -> pd.Series:
     # ta's formula, looping over the period instead of the bars.
@@ -63,7 +64,12 @@ def cci(bars: pd.DataFrame, n: int) -> pd.Series:
     return (typical - mean) / (0.015 * deviation)
 
 
-@builtin("AROON", "the {n}-bar Aroon oscillator", pine="100.0 * (peakAge(-low, n) - peakAge(high, n)) / n")
+@builtin(
+    "AROON",
+    "the {n}-bar Aroon oscillator",
+    pine="100.0 * (peakAge(-low, n) - peakAge(high, n)) / n",
+    loops=True,
+)
 def aroon(bars: pd.DataFrame, n: int) -> pd.Series:
     # ta's formula, looping over the period instead of the bars. The oldest of equal extremes counts.
     ages = []
