@@ -16,6 +16,7 @@ from gp_strategies.files import read_toml
 PRESETS = Path(__file__).parent / "presets"
 MAX_PERIOD = 10_000
 MAX_INITIAL_DEPTH = 8
+TABLES = ("data.splits", "data.columns")
 
 
 def _iso_time(value: object) -> str:
@@ -27,6 +28,12 @@ def _iso_time(value: object) -> str:
         return datetime.fromisoformat(text).replace(tzinfo=None).isoformat()
     except ValueError:
         raise ValueError("write a date as 2020-01-31, or a time as 2020-01-31T15:30") from None
+
+
+def _split_key(value: object) -> str:
+    """A date, or a symbol, a dot and a date."""
+    found = re.fullmatch(r"(.+\.)(\d{4}-\d\d-\d\d)", str(value).strip())
+    return found[1] + _iso_time(found[2]) if found else _iso_time(value)
 
 
 def _length(value: object) -> int | str:
@@ -71,9 +78,13 @@ class Data(Section):
     start: Time | None = Field(None, description="First bar traded. Earlier bars still warm the indicators.")
     end: Time | None = Field(None, description="Last bar traded. A date includes its whole day.")
     adjust: bool = Field(True, description="Adjust for splits and dividends. false takes prices as they are.")
-    splits: dict[Time, Annotated[Number, Field(gt=0)]] = Field(
+    splits: dict[Annotated[str, BeforeValidator(_split_key)], Annotated[Number, Field(gt=0)]] = Field(
         {},
-        description='Splits that the file misses, as {"1968-05-21" = 2}. A ratio of 1 accepts a real move.',
+        description='Splits that the file misses, as {"MCD.1968-05-21" = 2}. '
+        "A date alone is for every symbol. A ratio of 1 accepts a real move.",
+    )
+    gaps: Literal["stop", "skip"] = Field(
+        "stop", description="At an overnight gap as large as a split's: stop, or skip that night's move."
     )
     columns: dict[str, str | int] = Field(
         {}, description='Column names or numbers (from 1) that are not recognised, as {close = "Last"}.'
@@ -83,6 +94,13 @@ class Data(Section):
     )
     decimal: Literal[".", ","] | None = Field(None, description="The decimal mark. Unset: inferred.")
     encoding: str | None = Field(None, description='Text encoding, as "cp1251". Unset: detected.')
+
+    def splits_of(self, symbol: str) -> dict[str, float]:
+        """A symbol's ratios by date. Its own entry outranks one for every symbol."""
+        entries = [(*key.rpartition(".")[::2], ratio) for key, ratio in self.splits.items()]
+        return {
+            day[:10]: ratio for owner, day, ratio in sorted(entries) if owner.upper() in ("", symbol.upper())
+        }
 
 
 class Levels(Section):
@@ -245,10 +263,10 @@ class Settings(Section):
 
 
 def flatten(table: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
-    """Nested tables as dotted keys."""
+    """Nested tables as dotted keys. A setting's own empty table stays, since it clears the setting."""
     flat: dict[str, Any] = {}
     for key, value in table.items():
-        if isinstance(value, Mapping):
+        if isinstance(value, Mapping) and (value or f"{prefix}{key}" not in TABLES):
             flat |= flatten(value, f"{prefix}{key}.")
         else:
             flat[f"{prefix}{key}"] = value
@@ -264,7 +282,9 @@ def explain(error: ValidationError) -> str:
 
 def parse_assignment(text: str) -> tuple[str, Any]:
     """`section.key=value` from the command line. A value that isn't TOML is a word."""
-    key, equals, value = (part.strip() for part in text.partition("="))
+    # A split's key may hold a symbol such as EURUSD=X.
+    by_symbol = re.fullmatch(r"(data\.splits\..+-\d\d\s*)(=)([^=]*)", text)
+    key, equals, value = (part.strip() for part in (by_symbol.groups() if by_symbol else text.partition("=")))
     if not equals:
         raise InputError(f"--set takes section.key=value, not {text!r}.")
     try:

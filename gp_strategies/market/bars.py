@@ -8,13 +8,15 @@ import pandas as pd
 
 from gp_strategies.config import Data
 from gp_strategies.errors import InputError
+from gp_strategies.market.adjusting import adjusted_by_file
 from gp_strategies.market.cells import as_text, decimal_mark, has_no_digit, is_blank, refuse, to_numbers
-from gp_strategies.market.cleaning import count, in_time_order, repaired
+from gp_strategies.market.cleaning import in_time_order, repaired
 from gp_strategies.market.columns import check_position_guess, find_columns, role_of
-from gp_strategies.market.frequency import bars_per_year
+from gp_strategies.market.frequency import bars_per_year, note_holes
+from gp_strategies.market.notes import count
 from gp_strategies.market.prices import COLUMNS, Prices
-from gp_strategies.market.splits import adjusted
 from gp_strategies.market.tables import MAX_ROWS, Table
+from gp_strategies.market.ticks import SPIKE, SPIKE_IF_SKIPPING, without_bad_ticks
 from gp_strategies.market.times import MOMENT, to_times
 
 SMALLEST, LARGEST = 1e-30, 1e30
@@ -142,7 +144,10 @@ def _prices(symbol: str, rows: pd.DataFrame, guessed: bool, data: Data, notes: l
 
 
 def _finished(symbol: str, rows: pd.DataFrame, data: Data, notes: list[str]) -> Prices:
+    spike = SPIKE_IF_SKIPPING if data.gaps == "skip" else SPIKE
+    rows = without_bad_ticks(rows, data.splits_of(symbol), spike, notes)
     bars = repaired(rows, notes)
     if data.adjust:
-        bars = adjusted(bars, rows, data, notes)
+        bars = adjusted_by_file(bars, rows, notes)
+    note_holes(bars.index, notes)
     return Prices(symbol, bars, bars_per_year(bars.index), tuple(notes), "adj_close" in rows, data)

@@ -5,13 +5,8 @@ import pandas as pd
 
 from gp_strategies.errors import InputError
 from gp_strategies.market.cells import refuse
+from gp_strategies.market.notes import count
 from gp_strategies.market.prices import COLUMNS
-
-
-def count(notes: list[str], sentence: str, number: int | np.integer, noun: str = "bar") -> None:
-    """Add `sentence`, with "3 bars" in place of its {}, unless there are none."""
-    if number:
-        notes.append(sentence.format(f"{number:,} {noun}{'s' * bool(number > 1)}"))
 
 
 def in_time_order(rows: pd.DataFrame, notes: list[str]) -> pd.DataFrame:

@@ -1,15 +1,63 @@
-"""How many bars make a year."""
+"""How many bars make a year, and how many a hole in the file lacks."""
 
 import numpy as np
 import pandas as pd
 
+from gp_strategies.market.notes import count, some_of, written
+
+LONGEST_HOLIDAY = 4  # weekdays
+WEEKDAYS_A_YEAR = 261
+
 
 def bars_per_year(times: pd.DatetimeIndex) -> float:
+    days, bars_a_day = _days(times)
+    return _bars_per_year(days, bars_a_day, _days_a_year(days))
+
+
+def missing_bars(times: pd.DatetimeIndex) -> np.ndarray:
+    """For each time, the bars that a hole just before it lacks. Nights, weekends and holidays lack none."""
+    missing = np.zeros(len(times), np.int64)
+    if len(times) < 2:
+        return missing
+    days, bars_a_day = _days(times)
+    days_a_year, steps = _days_a_year(days), np.diff(days)
+    a_year = _bars_per_year(days, bars_a_day, days_a_year)
+    if a_year < days_a_year:
+        holes = np.flatnonzero(steps > LONGEST_HOLIDAY + 2)
+        lacking = np.maximum(steps[holes] * a_year / 365.25 - 1, 0)
+    elif days_a_year == 365:
+        holes = np.flatnonzero(steps > 1)
+        lacking = (steps[holes] - 1) * a_year / 365
+    else:
+        holes, dates = np.flatnonzero(steps > LONGEST_HOLIDAY + 1), days.view("datetime64[D]")
+        weekdays = np.busday_count(dates[holes] + 1, dates[holes + 1])
+        lacking = np.where(weekdays > LONGEST_HOLIDAY, weekdays * a_year / WEEKDAYS_A_YEAR, 0)
+    missing[bars_a_day.cumsum()[holes]] = lacking.round()
+    return missing
+
+
+def note_holes(times: pd.DatetimeIndex, notes: list[str]) -> None:
+    missing, moments = missing_bars(times), times.to_numpy()
+    after = np.flatnonzero(missing)
+    longest_first = after[np.argsort(-missing[after], kind="stable")]
+    holes = [f"between {written(moments[bar - 1])} and {written(moments[bar])}" for bar in longest_first]
+    count(
+        notes,
+        f"The prices have {{}}, with about {missing.sum():,} of their bars missing: {some_of(holes)}.",
+        len(holes),
+        "hole",
+    )
+
+
+def _days(times: pd.DatetimeIndex) -> tuple[np.ndarray, np.ndarray]:
+    """The days that have bars, counted from 1970, and the bars on each."""
     each_day = times.to_numpy().astype("datetime64[D]").view("int64")
     day_starts = np.append(0, np.flatnonzero(each_day[1:] != each_day[:-1]) + 1)
-    days, bars_a_day = each_day[day_starts], np.diff(day_starts, append=len(times))
-    days_a_year = 365 if _trades_at_weekends(days) else 252
-    if len(days) < len(times):
+    return each_day[day_starts], np.diff(day_starts, append=len(times))
+
+
+def _bars_per_year(days: np.ndarray, bars_a_day: np.ndarray, days_a_year: int) -> float:
+    if bars_a_day.max() > 1:
         whole_days = bars_a_day[1:-1] if len(days) > 2 else bars_a_day  # A file may start or end at midday.
         return days_a_year * int(np.quantile(whole_days, 0.5, method="higher"))
     steps = np.diff(days)
@@ -22,9 +70,8 @@ def bars_per_year(times: pd.DatetimeIndex) -> float:
     return 12 if 26 <= step <= 35 else max(1, round(365.25 / step))
 
 
-def _trades_at_weekends(days: np.ndarray) -> bool:
-    """Whether most weekends have both days. Currencies open on Sunday evening, but skip Saturday."""
-    span = np.arange(days[0], days[-1])
-    saturdays = span[span % 7 == 2]  # Day 0 was a Thursday.
-    both = np.isin(saturdays, days) & np.isin(saturdays + 1, days)
-    return bool(both.sum() > len(saturdays) / 2)
+def _days_a_year(days: np.ndarray) -> int:
+    """365 if most weeks have both weekend days. Currencies open on Sunday evening, but skip Saturday."""
+    both = np.count_nonzero((np.diff(days) == 1) & (days[:-1] % 7 == 2))  # Day 0 was a Thursday.
+    weekends = np.count_nonzero(np.diff((days + 4) // 7))  # A hole counts as one, however long.
+    return 365 if both > weekends / 2 else 252

@@ -13,6 +13,7 @@ import pandas as pd
 from gp_strategies.config import Data
 from gp_strategies.errors import InputError
 from gp_strategies.market import yahoo
+from gp_strategies.market.adjusting import adjusted_by_settings
 from gp_strategies.market.bars import table_prices, tidy_prices
 from gp_strategies.market.columns import role_of
 from gp_strategies.market.prices import Prices
@@ -41,6 +42,11 @@ def expand(source: str | Path) -> list[str]:
 
 def read_prices(source: str | Path | pd.DataFrame | pd.Series, data: Data) -> list[Prices]:
     """Each symbol in `source`, cleaned and adjusted, over all its dates."""
+    return [adjusted_by_settings(prices, data) for prices in read_source(source, data)]
+
+
+def read_source(source: str | Path | pd.DataFrame | pd.Series, data: Data) -> list[Prices]:
+    """As `read_prices`, but still without `data.splits` and `data.gaps`, for symbols that may be renamed."""
     if isinstance(source, pd.DataFrame) and (tidy := tidy_prices(source, data)):
         return [tidy]
     if isinstance(source, pd.DataFrame | pd.Series):
@@ -84,7 +90,7 @@ def _is_price_file(file: Path, asked_suffix: str) -> bool:
 
 def _for_known_layout(data: Data) -> Data:
     """Settings that describe the user's own files don't apply to ours."""
-    return Data(adjust=data.adjust, splits=data.splits)
+    return Data(adjust=data.adjust, splits=data.splits, gaps=data.gaps)
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 """One symbol's clean bars, as the rest of the package sees them."""
 
 import hashlib
+import shlex
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -9,6 +10,7 @@ import pandas as pd
 
 from gp_strategies.config import Data
 from gp_strategies.errors import InputError
+from gp_strategies.market.ticks import doubt_on_last
 
 COLUMNS = ("Open", "High", "Low", "Close", "Volume")
 
@@ -43,6 +45,35 @@ class Prices:
         """SHA-256 of the times and values."""
         times = self.times.as_unit("us").asi8
         return hashlib.sha256(times.tobytes() + self.bars.to_numpy().tobytes()).hexdigest()
+
+    @property
+    def suspect_last_bar(self) -> str | None:
+        """A sentence if the last bar looks like a bad tick, which no later bar confirms or refutes yet."""
+        doubt = doubt_on_last(self.bars)
+        if doubt is None or len(self) - 1 in self.accepted_moves(self.read_with):
+            return None
+        return f"The last bar, {self.stamp(-1)}, may be a bad tick or follow a split: {doubt}."
+
+    def confirmed(self) -> "Prices":
+        """These prices without a suspect last bar, on which no result should rest."""
+        if not (suspect := self.suspect_last_bar):
+            return self
+        note = f"{suspect} It is left out. If the move is real, add {self.split_option(-1, 1)}."
+        return replace(self, bars=self.bars.iloc[:-1], notes=(*self.notes, note))
+
+    def accepted_moves(self, data: Data | None) -> set[int]:
+        """The bars on the days whose move `data.splits` calls real."""
+        days = [day for day, ratio in data.splits_of(self.symbol).items() if ratio == 1] if data else []
+        return {
+            bar
+            for day in days
+            for first in [bars_before(self.times, day)]
+            for bar in range(first, max(first + 1, bars_through(self.times, day)))
+        }
+
+    def split_option(self, bar: int, ratio: float | str) -> str:
+        """The option that gives this symbol alone a split on a bar's day."""
+        return "--set " + shlex.quote(f"data.splits.{self.symbol}.{self.times[bar].date()}={ratio}")
 
     def stamp(self, bar: int) -> str:
         return iso_time(self.times[bar], self.intraday)

@@ -1,117 +1,162 @@
-"""Adjusting for splits, and catching those that a file misses."""
+"""Catching the splits that a file misses, and other overnight gaps too large to trust."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from gp_strategies.config import Data
 from gp_strategies.errors import InputError
-from gp_strategies.market.cells import refuse
-from gp_strategies.market.cleaning import count
+from gp_strategies.market.frequency import missing_bars
+from gp_strategies.market.notes import count
 from gp_strategies.market.prices import Prices
+from gp_strategies.market.ticks import WILD
 
 USUAL_SPLITS = np.array([1.5, 2, 3, 4, 5, 6, 7, 8, 10, 12, 15, 20, 25, 30, 40, 50, 100])
-TOLERANCE = 0.10
-TOLERANCE_IF_ADJUSTED = 0.02
-# How far a known split's gap may be from its ratio: the stock also moves that night.
-MAX_OWN_MOVE = 1.25
-MAX_LISTED = 10
+TOLERANCE, TOLERANCE_IF_ADJUSTED = 0.10, 0.02
+LARGEST_GAP, LARGEST_GAP_IF_ADJUSTED = 1.8, 3.0
+BARS_AROUND = 9  # A split's new price holds for most of this many bars.
+MAX_NOTES = 10
+MAX_LISTED = 200
 
 
-def adjusted(bars: pd.DataFrame, rows: pd.DataFrame, data: Data, notes: list[str]) -> pd.DataFrame:
-    """`bars` scaled by the adjusted close or split column in `rows`, and then by `data.splits`."""
-    if "adj_close" in rows:
-        bars = _by_adjusted_close(bars, rows["adj_close"], notes)
-    elif "split" in rows:
-        bars = _by_split_column(bars, rows["split"].to_numpy(), notes)
-    for date, ratio in data.splits.items():
-        bar = _bar_of(bars.index, date)
-        if ratio == 1:
-            continue
-        if 0 < bar < len(bars) and _shows(_gaps(bars)[bar], ratio):
-            bars = _split(bars, np.where(np.arange(len(bars)) == bar, ratio, 1))
-            notes.append(f"Adjusted for a split of {ratio:g} on {date}, from data.splits.")
+@dataclass(frozen=True)
+class Gap:
+    symbol: str
+    time: str
+    move: float
+    advice: str
+
+    def __str__(self) -> str:
+        return f"{self.symbol} gaps by {self.move:+.0%} on {self.time}, {self.advice}"
+
+
+class GapError(InputError):
+    """Gaps that the user must explain before any result can be trusted."""
+
+    def __init__(self, gaps: Sequence[Gap]) -> None:
+        super().__init__(gaps)
+        self.gaps = gaps
+
+    def __str__(self) -> str:
+        lines = [str(gap) for gap in self.gaps[:MAX_LISTED]]
+        count(lines, "And {}.", len(self.gaps) - len(lines), "more gap")
+        skip = "--set data.gaps=skip leaves every such night out, with any real gain or loss in it."
+        return "\n  ".join(["The prices have overnight gaps too large to trust:", *lines, skip])
+
+
+def merged(errors: Iterable[InputError]) -> list[InputError]:
+    """The errors, with all that are about gaps joined into one at the end."""
+    others, gaps = [], []
+    for error in errors:
+        if isinstance(error, GapError):
+            gaps += error.gaps
         else:
-            notes.append(f"Left out the split of {ratio:g} on {date} in data.splits: there is no such gap.")
-    return bars
+            others.append(error)
+    return [*others, GapError(list(dict.fromkeys(gaps)))] if gaps else others
 
 
-def _by_adjusted_close(bars: pd.DataFrame, adj_close: pd.Series, notes: list[str]) -> pd.DataFrame:
-    refuse(
-        adj_close <= 0,
-        adj_close,
-        "is an adjusted close at or below 0. Correct or delete the row, or set data.adjust = false.",
-    )
-    factor = (adj_close / bars["Close"].to_numpy()).ffill().bfill().to_numpy()
-    count(notes, "Scaled the prices of {} by the adjusted close.", np.count_nonzero(factor != 1))
-    count(notes, "Used the neighbouring adjustment for {} with no adjusted close.", adj_close.isna().sum())
-    return _scaled(bars, factor, 1)
-
-
-def _by_split_column(bars: pd.DataFrame, column: np.ndarray, notes: list[str]) -> pd.DataFrame:
-    ratios = np.where(column > 0, column, 1)
-    shown = _shows(_gaps(bars), ratios)
-    # An ordinary night can mimic a small ratio, so those follow the verdict on the large ones.
-    large = np.abs(np.log(ratios)) >= np.log(MAX_OWN_MOVE)
-    if (large & ~shown).any():
-        shown &= large
-    count(notes, "Adjusted for {} in the split column.", np.count_nonzero(shown), "split")
-    count(notes, "Left out {} that the prices don't show.", np.count_nonzero(ratios[~shown] != 1), "split")
-    return _split(bars, np.where(shown, ratios, 1))
-
-
-def _split(bars: pd.DataFrame, ratios: np.ndarray) -> pd.DataFrame:
-    later_splits = np.cumprod(np.append(ratios[1:], 1)[::-1])[::-1]
-    return _scaled(bars, 1 / later_splits, later_splits)
-
-
-def _scaled(bars: pd.DataFrame, prices: np.ndarray, volume: np.ndarray | int) -> pd.DataFrame:
-    return pd.DataFrame({name: bars[name] * (volume if name == "Volume" else prices) for name in bars})
-
-
-def _gaps(bars: pd.DataFrame) -> np.ndarray:
+def overnight_gaps(bars: pd.DataFrame) -> np.ndarray:
     """The last close over each open: 2 on the day of a 2:1 split."""
     return np.append(1, bars["Close"].to_numpy()[:-1] / bars["Open"].to_numpy()[1:])
 
 
-def _shows(gap: np.ndarray, ratio: np.ndarray | float) -> np.ndarray:
-    miss = np.abs(np.log(gap / ratio))
-    return (miss < np.abs(np.log(gap))) & (miss < np.log(MAX_OWN_MOVE))
-
-
-def _bar_of(times: pd.DatetimeIndex, date: str) -> int:
-    return int(times.to_numpy().searchsorted(np.datetime64(date[:10])))
+def large_gaps(prices: Prices, data: Data) -> np.ndarray:
+    """Marks each bar after a gap that stops a run."""
+    largest = LARGEST_GAP_IF_ADJUSTED if prices.had_adjusted_close else LARGEST_GAP
+    large = np.zeros(len(prices), bool)
+    for bar, gap in _unexplained(prices, data).items():
+        large[bar] = _size(gap) > largest or _size(_usual_split(gap, _tolerance(prices)) or 1) >= 2
+    return large
 
 
 def check_gaps(prices: Prices, first: int, last: int, data: Data) -> list[str]:
-    """Stop at overnight gaps from `first` to `last` that look like splits. Returns notes on 3:2 gaps."""
+    """Raises a GapError for the large gaps from `first` to `last`. Returns notes on 3:2 gaps."""
     if not data.adjust:
         return []
-    gaps = _gaps(prices.bars)
-    sizes = np.maximum(gaps, 1 / gaps)
-    tolerance = TOLERANCE_IF_ADJUSTED if prices.had_adjusted_close else TOLERANCE
-    accepted = {_bar_of(prices.times, date) for date, ratio in data.splits.items() if ratio == 1}
-    suspects: list[tuple[str, str, str]] = []
-    doubts: list[str] = []
-    for bar in first + 1 + np.flatnonzero(sizes[first + 1 : last + 1] > 1.3):
-        misses = np.abs(sizes[bar] / USUAL_SPLITS - 1)
-        size, date = USUAL_SPLITS[misses.argmin()], prices.times[bar].date()
-        if misses.min() > tolerance + 1e-9 or bar in accepted or date == prices.times[bar - 1].date():
-            continue
-        fix = f"--set data.splits.{date}={size if gaps[bar] > 1 else 1 / size:g}"
-        move = f"{1 / gaps[bar] - 1:+.0%} on {date}"
-        if size < 2:
-            doubts.append(f"The overnight gap of {move} may be a real move or a 3:2 split ({fix}).")
-        else:
-            suspects.append((move, f"{size:g}:1" if gaps[bar] > 1 else f"1:{size:g}", fix))
-    if suspects:
-        moves, splits, fixes = zip(*suspects[:MAX_LISTED])
-        listed = ", ".join(f"{move} (like a {split} split)" for move, split in zip(moves, splits))
-        more = f", and {len(suspects) - len(moves):,} more" if len(suspects) > len(moves) else ""
-        raise InputError(
-            f"{prices.symbol} gaps overnight by {listed}{more}. To adjust for a split, add "
-            f"{' '.join(fixes)}. A ratio of 1 accepts a real move, and --set data.adjust=false takes all "
-            "prices as they are."
-        )
-    notes = doubts[:MAX_LISTED]
+    gaps = {bar: gap for bar, gap in _unexplained(prices, data).items() if first < bar <= last}
+    if not gaps:
+        return []
+    large, after_hole = large_gaps(prices, data), missing_bars(prices.times) > 0
+    if stops := [_described(prices, bar, gap, after_hole[bar]) for bar, gap in gaps.items() if large[bar]]:
+        raise GapError(stops)
+    doubts = [
+        f"The overnight gap of {1 / gap - 1:+.0%} on {prices.times[bar].date()} may be a real move or a "
+        f"3:2 split ({prices.split_option(bar, f'{ratio:g}')})."
+        for bar, gap in gaps.items()
+        if (ratio := _usual_split(gap, _tolerance(prices))) and _lasts(prices, bar, gap)
+    ]
+    notes = doubts[:MAX_NOTES]
     count(notes, "The same holds for {}.", len(doubts) - len(notes), "more gap")
     return notes
+
+
+def split_like(prices: Prices, bar: int) -> str | None:
+    """A sentence if the night before a bar looks like a split, however the prices were adjusted."""
+    bar %= len(prices)
+    gap = _unexplained(prices, prices.read_with).get(bar, 1)
+    ratio = _usual_split(gap, TOLERANCE)
+    if not ratio and _size(gap) <= LARGEST_GAP:
+        return None
+    like = f"a {_name(ratio)} split" if ratio else "a split"
+    return f"The overnight gap of {1 / gap - 1:+.0%} on {prices.times[bar].date()} looks like {like}."
+
+
+def _unexplained(prices: Prices, data: Data | None) -> dict[int, float]:
+    """By bar, unaccepted gaps near 3:2 or larger. Within a day, only a change of unit counts."""
+    gaps, accepted = overnight_gaps(prices.bars), prices.accepted_moves(data)
+    days = prices.times.to_numpy()
+    return {
+        bar: gaps[bar]
+        for bar in np.flatnonzero((gaps > 1.3) | (gaps < 1 / 1.3)).tolist()
+        if bar not in accepted
+        and (np.ptp(days[bar - 1 : bar + 1].astype("datetime64[D]")) or _size(gaps[bar]) >= WILD)
+    }
+
+
+def _described(prices: Prices, bar: int, gap: float, after_hole: bool) -> Gap:
+    real = f"For a real move, add {prices.split_option(bar, 1)}."
+    ratio = _usual_split(gap, _tolerance(prices))
+    if prices.times[bar].date() == prices.times[bar - 1].date():
+        advice = f"within a day, as if the unit changed. Correct the prices. {real}"
+    elif not _lasts(prices, bar, gap):
+        advice = (
+            f"which soon reverses or undoes a jump, so it is no split. Correct any bad price there. {real}"
+        )
+    elif ratio and not after_hole:
+        advice = (
+            f"like a {_name(ratio)} split. If it is one, add {prices.split_option(bar, f'{ratio:g}')}. {real}"
+        )
+    else:
+        why = f"with no bars since {prices.stamp(bar - 1)}" if after_hole else "which is near no usual split"
+        advice = f"{why}. If you know of a split, add {prices.split_option(bar, 'RATIO')}. {real}"
+    return Gap(prices.symbol, prices.stamp(bar), 1 / gap - 1, advice)
+
+
+def _lasts(prices: Prices, bar: int, gap: float) -> bool:
+    """Whether the closes on the two sides are about as far apart as the gap. Around a spike they aren't."""
+    close = prices.bars["Close"].to_numpy()
+    step = np.median(close[max(bar - BARS_AROUND, 0) : bar]) / np.median(close[bar : bar + BARS_AROUND])
+    return bool(_size(step / gap) < _size(step))
+
+
+def _tolerance(prices: Prices) -> float:
+    return TOLERANCE_IF_ADJUSTED if prices.had_adjusted_close else TOLERANCE
+
+
+def _size(gap: float) -> float:
+    return max(gap, 1 / gap)
+
+
+def _usual_split(gap: float, tolerance: float) -> float | None:
+    misses = np.abs(_size(gap) / USUAL_SPLITS - 1)
+    size = float(USUAL_SPLITS[misses.argmin()])
+    if misses.min() > tolerance + 1e-9:
+        return None
+    return size if gap > 1 else 1 / size
+
+
+def _name(ratio: float) -> str:
+    new, old = (3, 2) if _size(ratio) < 2 else (round(_size(ratio)), 1)
+    return f"{new}:{old}" if ratio > 1 else f"{old}:{new}"

@@ -51,5 +51,5 @@ def inspection(prices: Prices, settings: Settings) -> dict[str, Any]:
         "bars": last - first + 1,
         "bars_per_year": settings.trading.bars_per_year or prices.bars_per_year,
         **ends,
-        "notes": [*prices.notes, *gaps],
+        "notes": [*prices.notes, *gaps, *filter(None, [prices.suspect_last_bar])],
     }

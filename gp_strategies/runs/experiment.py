@@ -19,8 +19,9 @@ from gp_strategies.files import read_toml
 from gp_strategies.market.loading import is_yahoo
 from gp_strategies.market.prices import Prices
 from gp_strategies.market.sources import PriceSources, load_each
+from gp_strategies.market.splits import GapError, merged
 from gp_strategies.runs.parcel import Parcel
-from gp_strategies.validation.study import check_names
+from gp_strategies.validation.study import check_names, stop_at_gaps
 from gp_strategies.version import __version__
 
 MAX_TASKS = 100_000
@@ -114,34 +115,44 @@ class Task:
 
 
 def plan_tasks(experiment: Experiment) -> tuple[list[Task], list[str]]:
-    """The tasks by stock, seed and grid point, and an error for each source that can't be read."""
+    """The tasks by stock, seed and grid point, an error for each unreadable source, and one for all gaps."""
     loaded: dict[str, list[tuple[Prices, str | None]]] = {}
     tasks: dict[str, tuple[tuple[int, int, int], Task]] = {}
     errors: list[str] = []
+    gap_errors: list[GapError] = []
     seeds = list(dict.fromkeys(_listed(experiment.seeds)))
     for point_number, (point, settings) in enumerate(experiment.points()):
         reading = settings.data.model_dump_json(exclude={"start", "end"})
         if reading not in loaded:
-            loaded[reading] = list(load_each(experiment.prices, settings.data, errors))
+            loaded[reading] = load_each(experiment.prices, settings.data, errors)
         if errors and experiment.together:
             raise InputError("\n".join(errors))
-        stocks = list(
-            {(stock.symbol, stock.digest): (stock, file) for stock, file in loaded[reading]}.values()
-        )
+        stocks = loaded[reading]
         groups = [stocks] if experiment.together and stocks else [[stock] for stock in stocks]
         _refuse_too_many(len(tasks) + len(groups) * len(seeds))
         parcel = Parcel.of_those_named_in(settings.search.model_dump_json())
-        for (group_number, group), (seed_number, seed) in itertools.product(
-            enumerate(groups), enumerate(seeds)
-        ):
+        for group_number, group in enumerate(groups):
             prices, files = zip(*group)
-            task = Task(prices, files, seed, point, settings, parcel)
-            tasks[task.name] = (group_number, seed_number, point_number), task
+            if gap_error := _gap_error(prices, settings):
+                gap_errors.append(gap_error)
+                continue
+            for seed_number, seed in enumerate(seeds):
+                task = Task(prices, files, seed, point, settings, parcel)
+                tasks[task.name] = (group_number, seed_number, point_number), task
+    errors += map(str, merged(gap_errors))
     if not tasks:
         raise InputError("\n".join(dict.fromkeys(errors)) or "No prices were given.")
     return [task for _, task in sorted(tasks.values(), key=lambda entry: entry[0])], list(
         dict.fromkeys(errors)
     )
+
+
+def _gap_error(stocks: Sequence[Prices], settings: Settings) -> GapError | None:
+    try:
+        stop_at_gaps(stocks, settings)
+    except InputError as error:  # The task reports any other fault itself.
+        return error if isinstance(error, GapError) else None
+    return None
 
 
 def file_safe(symbol: str) -> str:

@@ -10,7 +10,7 @@ from gp_strategies.config import Data, Search, Settings, Validation
 from gp_strategies.errors import InputError
 from gp_strategies.market.panel import Panel
 from gp_strategies.market.prices import Prices, bars_before
-from gp_strategies.market.splits import check_gaps
+from gp_strategies.market.splits import GapError, check_gaps, large_gaps, merged
 from gp_strategies.rules.bits import Bits, Readings
 from gp_strategies.rules.pool import Pool, read_pool
 from gp_strategies.rules.systems import System
@@ -53,10 +53,7 @@ class Study:
                 "validation.block is over half of the test period, which leaves nothing to shuffle."
             )
         notes += absent + thin_windows(panel.times, plan)
-        for number, stock in enumerate(panel.stocks):
-            first, last = panel.bars(number, plan.folds[0][0][0], plan.latest[1])
-            found = [*stock.notes, *(check_gaps(stock, first, last, settings.data) if first < last else [])]
-            notes += [f"{stock.symbol}: {note}" for note in found] if len(stocks) > 1 else found
+        notes += _price_notes(panel, plan, settings.data, by_symbol=len(stocks) > 1)
         return cls(panel, settings, make_system(pool, settings.search), bits, plan, notes)
 
     @property
@@ -89,10 +86,36 @@ def check_names(search: Search) -> None:
             registry.find(name)
 
 
+def stop_at_gaps(stocks: Sequence[Prices], settings: Settings) -> None:
+    """Raises the GapError that `Study.prepare` would, at little cost where there is no large gap."""
+    panel, _ = _in_use(stocks, settings.data)
+    start = settings.first_date(panel.times[-1])
+    if settings.data.adjust and any(
+        large_gaps(stock, settings.data)[bars_before(stock.times, start) if start else 0 :].any()
+        for stock in panel.stocks
+    ):
+        Study.prepare(stocks, settings)  # Only the windows tell whether the gap is in the dates in use.
+
+
+def _price_notes(panel: Panel, plan: Plan, data: Data, by_symbol: bool) -> list[str]:
+    """Every stock's notes, or one error with the large gaps of all."""
+    notes, errors = [], []
+    for number, stock in enumerate(panel.stocks):
+        first, last = panel.bars(number, plan.folds[0][0][0], plan.latest[1])
+        try:
+            found = [*stock.notes, *check_gaps(stock, first, last, data)]
+            notes += [f"{stock.symbol}: {note}" for note in found] if by_symbol else found
+        except GapError as error:
+            errors.append(error)
+    if errors:
+        raise merged(errors)[0]
+    return notes
+
+
 def _in_use(stocks: Sequence[Prices], data: Data) -> tuple[Panel, list[str]]:
     """The stocks up to `data.end`, and a note for each that has no bar inside the dates."""
     present, absent = [], []
-    for stock in stocks:
+    for stock in map(Prices.confirmed, stocks):
         try:
             present.append(stock.between(0, stock.span(data.start, data.end)[1]))
         except InputError as error:

@@ -31,5 +31,5 @@ def test_bars_per_year(real_data, file, bars_per_year):
 
 def test_leftover_splits_stop_the_run(real_data):
     [prices] = read_prices(real_data / "universe" / "MCD.csv", Data())
-    with pytest.raises(InputError, match=r"splits\.1968-\d\d-\d\d=2 --set data\.splits\.1969-\d\d-\d\d=2\."):
+    with pytest.raises(InputError, match=r"(?s)splits\.MCD\.1968-\d\d-\d\d=2\..*MCD\.1969-\d\d-\d\d=2\."):
         check_gaps(prices, 0, len(prices) - 1, Data())

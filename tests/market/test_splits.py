@@ -42,7 +42,7 @@ def test_a_split_column_is_used_only_if_the_prices_show_it(bars, cell, ratio):
 @pytest.mark.parametrize(("ratio", "fix"), [(2, "2"), (2.18, "2"), (1.82, "2"), (7, "7"), (0.1, "0.1")])
 def test_a_split_like_gap_stops_with_a_fix_that_works(bars, ratio, fix):
     traded = as_traded(bars, ratio)
-    with pytest.raises(InputError, match=f"--set data.splits.{DAY}={fix}\\."):
+    with pytest.raises(InputError, match=f"--set data.splits.prices.{DAY}={fix}\\."):
         load(traded)
     assert_frame_equal(load(traded, splits={DAY: float(fix)})[0].bars, as_traded(bars, ratio / float(fix)))
     assert_frame_equal(load(traded, splits={DAY: 1})[0].bars, traded)
@@ -59,14 +59,15 @@ def test_an_adjusted_close_narrows_the_tolerance(bars):
     def adjusted(ratio):
         return as_traded(bars, ratio).assign(AdjClose=lambda frame: frame["Close"])
 
-    assert load(adjusted(2.1))[1] == load(as_traded(bars, 2.3))[1] == []
-    with pytest.raises(InputError, match=DAY):
-        load(adjusted(2.02))
+    assert load(adjusted(2.1))[1] == load(adjusted(2.9))[1] == load(as_traded(bars, 1.75))[1] == []
+    for frame in (adjusted(2.02), adjusted(3.2), as_traded(bars, 2.3)):
+        with pytest.raises(InputError, match=DAY):
+            load(frame)
 
 
 def test_a_three_for_two_gap_is_a_note(bars):
     [note] = load(as_traded(bars, 1.5))[1]
-    assert f"data.splits.{DAY}=1.5" in note
+    assert f"data.splits.prices.{DAY}=1.5" in note
 
 
 def test_an_entry_leaves_other_stocks_alone(bars):
