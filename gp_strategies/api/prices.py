@@ -22,4 +22,4 @@ def sample_prices(settings: Settings | Mapping[str, Any] | None = None) -> Price
 
 def fetch(ticker: str, out: str | Path = ".") -> Path:
     """Download a ticker's daily prices from Yahoo Finance to `TICKER.csv` in the folder `out`."""
-    return yahoo.fetch(ticker, Path(out)).resolve()
+    return yahoo.fetch(ticker, Path(out))[0].resolve()

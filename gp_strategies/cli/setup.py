@@ -36,10 +36,14 @@ def fetch(
     as_json: given.Json = False,
 ) -> None:
     """Download daily prices from Yahoo Finance."""
+    from gp_strategies.market import yahoo
+
     files, errors = [], []
     for ticker in tickers:
         try:
-            files.append(str(gps.fetch(ticker, out)))
+            path, notes = yahoo.fetch(ticker, out)
+            files.append(str(path.resolve()))
+            tell(f"{path.stem}: {note}" for note in notes)
         except (InputError, RunError) as error:
             errors.append(error)
     print(json.dumps({"files": files}) if as_json else "\n".join(files))

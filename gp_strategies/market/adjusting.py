@@ -36,12 +36,17 @@ def adjusted_by_settings(prices: Prices, data: Data) -> Prices:
             notes.append(f"Adjusted for a split of {ratio:g} on {date}, from data.splits.")
         else:
             notes.append(f"Left out the split of {ratio:g} on {date} in data.splits: there is no such gap.")
-    if data.gaps == "skip" and (skipped := large_gaps(replace(prices, bars=bars), data)).any():
-        gaps = overnight_gaps(bars)
-        nights = [f"{1 / gaps[bar] - 1:+.0%} on {prices.stamp(int(bar))}" for bar in np.flatnonzero(skipped)]
-        count(notes, f"Skipped {{}}, as data.gaps asks: {some_of(nights)}.", len(nights), "overnight gap")
-        bars = _split(bars, np.where(skipped, gaps, 1))
-    return replace(prices, bars=bars, notes=tuple(notes))
+    prices = replace(prices, bars=bars, notes=tuple(notes))
+    return _without_large_gaps(prices, data) if data.gaps == "skip" else prices
+
+
+def _without_large_gaps(prices: Prices, data: Data) -> Prices:
+    gaps, skipped, notes = overnight_gaps(prices.bars), large_gaps(prices, data), list(prices.notes)
+    if prices.suspect_last_bar:  # Skipping its gap would hide the doubt.
+        skipped[-1] = False
+    nights = [f"{1 / gaps[bar] - 1:+.0%} on {prices.stamp(int(bar))}" for bar in np.flatnonzero(skipped)]
+    count(notes, f"Skipped {{}}, as data.gaps asks: {some_of(nights)}.", len(nights), "overnight gap")
+    return replace(prices, bars=_split(prices.bars, np.where(skipped, gaps, 1)), notes=tuple(notes))
 
 
 def _by_adjusted_close(bars: pd.DataFrame, adj_close: pd.Series, notes: list[str]) -> pd.DataFrame:

@@ -12,6 +12,7 @@ from gp_strategies.market.adjusting import adjusted_by_file
 from gp_strategies.market.cells import as_text, decimal_mark, has_no_digit, is_blank, refuse, to_numbers
 from gp_strategies.market.cleaning import in_time_order, repaired
 from gp_strategies.market.columns import check_position_guess, find_columns, role_of
+from gp_strategies.market.crsp import crsp_columns, is_crsp
 from gp_strategies.market.frequency import bars_per_year, note_holes
 from gp_strategies.market.notes import count
 from gp_strategies.market.prices import COLUMNS, Prices
@@ -65,6 +66,8 @@ def tidy_prices(frame: pd.DataFrame, data: Data) -> Prices | None:
 def _each_symbol(names: list[str], cells: pd.DataFrame, name: str, data: Data) -> list[Prices]:
     notes: list[str] = []
     columns = find_columns(names, cells, data, notes)
+    if is_crsp(names):
+        columns = crsp_columns(columns, names, cells, data, notes)
     guessed = not any(names) and not data.columns
     is_bar = _bar_rows(columns["date"], columns["close"])
     if not is_bar.any():

@@ -5,24 +5,48 @@ import pandas as pd
 
 from gp_strategies.errors import InputError
 from gp_strategies.market.cells import refuse
-from gp_strategies.market.notes import count
+from gp_strategies.market.notes import count, written
 from gp_strategies.market.prices import COLUMNS
+
+ALMOST_A_DAY = np.timedelta64(20, "h")
+LIVE_ROW_EVIDENCE = 30  # rows
 
 
 def in_time_order(rows: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
     """One row for each time, oldest first, with strictly rising `wall` times."""
     if not rows["instant"].is_monotonic_increasing:
         rows = rows.sort_values("instant", kind="stable")
+    rows = _with_live_row_merged(rows, notes)
     steps = np.diff(rows["instant"].to_numpy())
     steps = steps[steps.astype(bool)]
-    almost_a_day = np.timedelta64(20, "h")
-    if not len(steps) or (steps >= almost_a_day).mean() > 0.5:
+    if not len(steps) or (steps >= ALMOST_A_DAY).mean() > 0.5:
         days = rows["wall"].dt.normalize()
         # Local midnights, given in UTC, can fall twice on the date when daylight saving starts.
-        if days.nunique() <= len(steps) and (steps >= almost_a_day).all():
+        if days.nunique() <= len(steps) and (steps >= ALMOST_A_DAY).all():
             days = rows["wall"].dt.round("D")
         rows = rows.assign(wall=days, instant=days).sort_values("instant", kind="stable")
     return _through_repeated_hour(_without_duplicates(rows, notes), notes)
+
+
+def _with_live_row_merged(rows: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
+    """A download of daily bars may repeat its last day with the latest quote, at that quote's time."""
+    wall = rows["wall"].to_numpy()[-LIVE_ROW_EVIDENCE:]
+    days = wall.astype("datetime64[D]")
+    clocks = wall - days
+    if len(wall) < 3 or days[-1] != days[-2] or (np.diff(wall[:-1]) < ALMOST_A_DAY).any():
+        return rows
+    # Local midnights in UTC are 23 hours apart when daylight saving starts.
+    if clocks[-1] in clocks[:-1] or wall[-1] - wall[-2] == np.timedelta64(23, "h"):
+        return rows
+    notes.append(f"The last row, stamped {written(wall[-1])}, is a live quote, and updates that day's bar.")
+    merged, live = rows.iloc[:-1].copy(), rows.iloc[-1].drop(["wall", "instant"]).astype(float)
+    for role, value in live[live > 0].items():
+        known = merged[role].iloc[-1]
+        # The quote may cover only part of the day.
+        keep = {"open": known > 0, "high": known > value, "low": 0 < known < value, "volume": known > value}
+        if not keep.get(str(role), False):
+            merged.loc[merged.index[-1], role] = value
+    return merged
 
 
 def _without_duplicates(rows: pd.DataFrame, notes: list[str]) -> pd.DataFrame:

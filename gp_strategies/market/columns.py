@@ -58,8 +58,9 @@ def find_columns(
         return {role: cells.iloc[:, at] for role, at in chosen.items()}
     for role in aliases():
         free = [at for at, name in enumerate(names) if role_of(name) == role and at not in chosen.values()]
-        if role == "volume":  # MetaTrader leaves its real volume at 0, and fills the tick volume.
-            free = [at for at in free if len(free) == 1 or _has_values(cells.iloc[:, at])]
+        if role == "volume" and len(free) > 1:  # MetaTrader fills the tick volume, and seldom the real one.
+            filled = {at: _cells_above_zero(cells.iloc[:, at]) for at in free}
+            free = [at for at in free if filled[at] >= 0.95 * max(filled.values())]
         if role not in chosen and free:
             chosen[role] = _most_trusted(role, free, names, cells)
     _fill_gaps(chosen, names, cells)
@@ -89,8 +90,8 @@ def _position(role: str, given: str | int, names: Sequence[str]) -> int:
     raise unknown(f"column in data.columns.{role}", given, names)
 
 
-def _has_values(column: pd.Series) -> bool:
-    return bool((column > 0 if column.dtype.kind in "iuf" else as_text(column).str.contains("[1-9]")).any())
+def _cells_above_zero(column: pd.Series) -> int:
+    return int((column > 0 if column.dtype.kind in "iuf" else as_text(column).str.contains("[1-9]")).sum())
 
 
 def _most_trusted(role: str, candidates: list[int], names: Sequence[str], cells: pd.DataFrame) -> int:

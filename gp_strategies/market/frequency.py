@@ -7,6 +7,9 @@ from gp_strategies.market.notes import count, some_of, written
 
 LONGEST_HOLIDAY = 4  # weekdays
 WEEKDAYS_A_YEAR = 261
+# Some exchanges close for a week at New Year, the lunar New Year, and the start of May and October.
+HOLIDAY_WEEK = 7  # weekdays
+HOLIDAY_SEASONS = np.r_[0:6, 20:56, 118:128, 272:282, 356:366]  # days of the year
 
 
 def bars_per_year(times: pd.DatetimeIndex) -> float:
@@ -31,7 +34,13 @@ def missing_bars(times: pd.DatetimeIndex) -> np.ndarray:
     else:
         holes, dates = np.flatnonzero(steps > LONGEST_HOLIDAY + 1), days.view("datetime64[D]")
         weekdays = np.busday_count(dates[holes] + 1, dates[holes + 1])
-        lacking = np.where(weekdays > LONGEST_HOLIDAY, weekdays * a_year / WEEKDAYS_A_YEAR, 0)
+        middle = dates[holes] + steps[holes] // 2
+        in_season = np.isin((middle - middle.astype("datetime64[Y]")).astype(int), HOLIDAY_SEASONS)
+        lacking = np.where(
+            weekdays > np.where(in_season, HOLIDAY_WEEK, LONGEST_HOLIDAY),
+            weekdays * a_year / WEEKDAYS_A_YEAR,
+            0,
+        )
     missing[bars_a_day.cumsum()[holes]] = lacking.round()
     return missing
 

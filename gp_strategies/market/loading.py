@@ -106,9 +106,11 @@ def _naming(source: str) -> Iterator[None]:
 def _read_one(source: str, data: Data) -> list[Prices]:
     if is_yahoo(source):
         ticker = yahoo.checked_ticker(source)
-        bars = yahoo.download(ticker)
+        notes: list[str] = []
+        bars = yahoo.download(ticker, notes)
         with _naming(source):
-            return table_prices(frame_table(bars, ticker), _for_known_layout(data))
+            [prices] = table_prices(frame_table(bars, ticker), _for_known_layout(data))
+        return [replace(prices, notes=(*notes, *prices.notes))]
     with _naming(source):
         tables = read_tables(Path(source), data)
     found = []

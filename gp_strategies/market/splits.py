@@ -11,12 +11,12 @@ from gp_strategies.errors import InputError
 from gp_strategies.market.frequency import missing_bars
 from gp_strategies.market.notes import count
 from gp_strategies.market.prices import Prices
-from gp_strategies.market.ticks import WILD
+from gp_strategies.market.ticks import SPIKE
 
 USUAL_SPLITS = np.array([1.5, 2, 3, 4, 5, 6, 7, 8, 10, 12, 15, 20, 25, 30, 40, 50, 100])
 TOLERANCE, TOLERANCE_IF_ADJUSTED = 0.10, 0.02
 LARGEST_GAP, LARGEST_GAP_IF_ADJUSTED = 1.8, 3.0
-BARS_AROUND = 9  # A split's new price holds for most of this many bars.
+BARS_AROUND = 10
 MAX_NOTES = 10
 MAX_LISTED = 200
 
@@ -104,14 +104,14 @@ def split_like(prices: Prices, bar: int) -> str | None:
 
 
 def _unexplained(prices: Prices, data: Data | None) -> dict[int, float]:
-    """By bar, unaccepted gaps near 3:2 or larger. Within a day, only a change of unit counts."""
+    """By bar, unaccepted gaps from near 3:2 up. Within a day, only those of a bad tick's size."""
     gaps, accepted = overnight_gaps(prices.bars), prices.accepted_moves(data)
     days = prices.times.to_numpy()
     return {
         bar: gaps[bar]
         for bar in np.flatnonzero((gaps > 1.3) | (gaps < 1 / 1.3)).tolist()
         if bar not in accepted
-        and (np.ptp(days[bar - 1 : bar + 1].astype("datetime64[D]")) or _size(gaps[bar]) >= WILD)
+        and (np.ptp(days[bar - 1 : bar + 1].astype("datetime64[D]")) or _size(gaps[bar]) >= SPIKE)
     }
 
 
@@ -119,11 +119,9 @@ def _described(prices: Prices, bar: int, gap: float, after_hole: bool) -> Gap:
     real = f"For a real move, add {prices.split_option(bar, 1)}."
     ratio = _usual_split(gap, _tolerance(prices))
     if prices.times[bar].date() == prices.times[bar - 1].date():
-        advice = f"within a day, as if the unit changed. Correct the prices. {real}"
+        advice = f"within a day, so it is no split but may be a bad price. {real}"
     elif not _lasts(prices, bar, gap):
-        advice = (
-            f"which soon reverses or undoes a jump, so it is no split. Correct any bad price there. {real}"
-        )
+        advice = f"which soon reverses or undoes a jump, so it is no split but may be a bad price. {real}"
     elif ratio and not after_hole:
         advice = (
             f"like a {_name(ratio)} split. If it is one, add {prices.split_option(bar, f'{ratio:g}')}. {real}"
@@ -135,10 +133,10 @@ def _described(prices: Prices, bar: int, gap: float, after_hole: bool) -> Gap:
 
 
 def _lasts(prices: Prices, bar: int, gap: float) -> bool:
-    """Whether the closes on the two sides are about as far apart as the gap. Around a spike they aren't."""
-    close = prices.bars["Close"].to_numpy()
-    step = np.median(close[max(bar - BARS_AROUND, 0) : bar]) / np.median(close[bar : bar + BARS_AROUND])
-    return bool(_size(step / gap) < _size(step))
+    """Whether no step nearby, by day or by night, goes even half as far the other way, as at a spike."""
+    nearby = prices.bars.iloc[max(bar - BARS_AROUND, 0) : bar + BARS_AROUND]
+    steps = np.diff(np.log(nearby[["Open", "Close"]].to_numpy()).ravel())
+    return bool((steps / np.log(gap)).max() < 0.5)
 
 
 def _tolerance(prices: Prices) -> float:

@@ -1,7 +1,7 @@
 """Bad ticks: prices so far from their neighbours that nobody traded there. Only this looks at later bars."""
 
 from collections.abc import Iterable
-from itertools import pairwise
+from itertools import chain, pairwise
 
 import numpy as np
 import pandas as pd
@@ -15,6 +15,7 @@ SPIKE_IF_SKIPPING = 1.6
 WILD = 50.0
 SHORT_RUN_BARS = 30
 SHORT_RUN_TIME = np.timedelta64(7, "D")
+USUAL_BARS = 11
 ROUNDING = 1 - 1e-9
 
 
@@ -22,38 +23,23 @@ def without_bad_ticks(
     rows: pd.DataFrame, known_days: Iterable[str], spike: float, notes: list[str]
 ) -> pd.DataFrame:
     """Drops each row whose close is bad, and blanks other bad prices. A move on a known day is no tick."""
+    if _is_calm(rows, spike):
+        return rows
     wall = rows["wall"].to_numpy()
-    known = np.zeros(len(rows), bool)
+    known = ~np.isnan(_given(rows, "split")) & (_given(rows, "split") != 1)
     for day in map(np.datetime64, known_days):
         known[wall.searchsorted(day) : wall.searchsorted(day + 1)] = True
-    if "split" in rows:
-        known |= rows["split"].fillna(1).to_numpy() != 1
     close, opens, adjusted = (_given(rows, role) for role in ("close", "open", "adj_close"))
     bad = _bad_closes(close, opens, wall, spike) & ~known
     if bad[0] and (known[1] or _times_off(adjusted[0], adjusted[1]) < spike):
         bad[0] = _times_off(close[0], opens[0]) >= spike  # Else a split came after the first bar.
-    if bad.any():
-        _note(notes, "Dropped {} whose close is a bad tick", wall[bad])
-        rows = rows[~bad]
-        wall, close, opens, adjusted, known = (each[~bad] for each in (wall, close, opens, adjusted, known))
-    bad_open = _spikes(opens, np.append(close[0], close[:-1]), close, spike) & ~known
-    opens = np.where(bad_open, np.nan, opens)
-    # A bad open has usually stretched the high or the low to hold it.
-    reach = np.where(bad_open, np.sqrt(spike), WILD * ROUNDING)
-    top, bottom = np.fmax(opens, close), np.fmin(opens, close)
-    blanks = {"open": bad_open}
-    for role in ("high", "low"):
-        extreme = _given(rows, role)
-        blanks[role] = (extreme >= top * reach) | (extreme * reach <= bottom)
-    if "adj_close" in rows:
-        factor = pd.Series(adjusted / close).ffill().bfill().to_numpy()
-        # A factor that is off on the first bar alone may be a split, if the adjusted close is not off too.
-        blanks["adj_close"] = _bad_closes(factor, factor, wall, spike) & ~np.isnan(adjusted)
-        if blanks["adj_close"][0]:
-            blanks["adj_close"][0] = _times_off(adjusted[0], adjusted[1]) >= spike
+    _note(notes, "Dropped {} whose close is a bad tick", wall[bad])
+    rows, known = rows[~bad], known[~bad]
+    blanks = _bad_opens_and_extremes(rows, known, spike) | {"adj_close": _bad_adjusted_closes(rows, spike)}
     for role, bad in blanks.items():
         if bad.any():
-            _note(notes, f"Ignored the {role.replace('adj_', 'adjusted ')} of {{}} as a bad tick", wall[bad])
+            name = role.replace("adj_", "adjusted ")
+            _note(notes, f"Ignored the {name} of {{}} as a bad tick", rows["wall"].to_numpy()[bad])
             rows = rows.assign(**{role: rows[role].mask(bad)})
     return rows
 
@@ -67,6 +53,20 @@ def doubt_on_last(bars: pd.DataFrame) -> str | None:
         if _times_off(last[name], before) >= limit * ROUNDING:
             return f"its {name.lower()} is {last[name]:.6g}, after a close of {before:.6g}"
     return None
+
+
+def _is_calm(rows: pd.DataFrame, spike: float) -> bool:
+    """The quick answer for most files: no price is far enough from its close, or the last, to be a tick."""
+    close = rows["close"].to_numpy()
+    adjusted = rows["adj_close"].dropna().to_numpy() if "adj_close" in rows else close[:0]
+    with np.errstate(divide="ignore", invalid="ignore"):
+        ratios = chain(
+            [close[1:] / close[:-1]],
+            (rows[role].to_numpy() / close for role in ("open", "high", "low") if role in rows),
+            [adjusted[1:] / adjusted[:-1]],
+        )
+        limit = np.sqrt(spike)
+        return not any(((ratio > limit) | ((ratio < 1 / limit) & (ratio > 0))).any() for ratio in ratios)
 
 
 def _given(rows: pd.DataFrame, role: str) -> np.ndarray:
@@ -103,15 +103,41 @@ def _bad_closes(close: np.ndarray, opens: np.ndarray, wall: np.ndarray, spike: f
 
 def _lone_spikes(close: np.ndarray, opens: np.ndarray, spike: float) -> np.ndarray:
     """A close that the next bar opens near is real, however soon the price comes back."""
+    own, next_open, next_close = close[:-1], opens[1:], close[1:]
     before = np.append(close[2], close[:-2])  # The first bar is held against the two that follow it.
-    off = _spikes(close[:-1], before, opens[1:], spike) & _spikes(
-        close[:-1], before, close[1:], np.sqrt(spike)
-    )
-    bad = np.append(off, False)
-    for bar in np.flatnonzero(bad[1:] & bad[:-1]):  # A good close between two bad ones is off both.
-        usual = np.median(close[max(bar - 5, 0) : bar + 7])
-        bad[bar : bar + 2] &= _times_off(close[bar : bar + 2], usual) >= np.sqrt(spike)
+    reverts = _spikes(own, before, next_open, spike) & _spikes(own, before, next_close, np.sqrt(spike))
+    between_opens = _spikes(own, opens[:-1], next_open, spike)
+    bad = np.append(reverts | between_opens, False)
+    # A good close between two bad prices is off both as well, but not off the closes around it.
+    crowded = np.append(reverts[1:], False) | np.append(False, reverts[:-1])
+    doubtful = np.flatnonzero(bad[:-1] & (crowded | ~reverts))
+    if len(doubtful):
+        usual = pd.Series(close).rolling(USUAL_BARS, min_periods=1, center=True).median().to_numpy()
+        bad[doubtful] = _times_off(close[doubtful], usual[doubtful]) >= np.sqrt(spike)
     return bad
+
+
+def _bad_opens_and_extremes(rows: pd.DataFrame, known: np.ndarray, spike: float) -> dict[str, np.ndarray]:
+    close, opens = _given(rows, "close"), _given(rows, "open")
+    bad = {"open": _spikes(opens, np.append(close[0], close[:-1]), close, spike) & ~known}
+    opens = np.where(bad["open"], np.nan, opens)
+    # A bad open has usually stretched the high or the low to hold it.
+    reach = np.where(bad["open"], np.sqrt(spike), WILD * ROUNDING)
+    for role in ("high", "low"):
+        extreme = _given(rows, role)
+        bad[role] = (extreme >= np.fmax(opens, close) * reach) | (extreme * reach <= np.fmin(opens, close))
+    return bad
+
+
+def _bad_adjusted_closes(rows: pd.DataFrame, spike: float) -> np.ndarray:
+    adjusted = _given(rows, "adj_close")
+    factor = pd.Series(adjusted / _given(rows, "close")).ffill().bfill().to_numpy()
+    bad = _bad_closes(factor, factor, rows["wall"].to_numpy(), spike)
+    if len(rows) > 2:  # At either end a split moves the factor too, but it leaves the adjusted close level.
+        for end, neighbour in ((0, 1), (-1, -2)):
+            jumps = [_times_off(each[end], each[neighbour]) >= spike for each in (factor, adjusted)]
+            bad[end] = all(jumps) and not bad[neighbour]
+    return bad & ~np.isnan(adjusted)
 
 
 def _note(notes: list[str], sentence: str, times: np.ndarray) -> None:

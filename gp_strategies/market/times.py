@@ -152,6 +152,8 @@ def _settle(readings: dict[str, pd.Series], dates: pd.Series, notes: list[str]) 
     likely = [each for each, days in readings.items() if _is_regular(days)]
     if separator == ".":  # Nobody writes the month first with dots.
         likely = [each for each in likely or readings if not each.startswith("%m")]
+    # A year of dd/mm/yy also makes regular months of 31 years, but not in the order of the rows.
+    likely = [each for each in likely if _is_sorted(readings[each])] or likely
     if len(likely) != 1:
         options = " or ".join(f"'{each.replace(' ', separator)}'" for each in likely or readings)
         raise InputError(
@@ -160,6 +162,10 @@ def _settle(readings: dict[str, pd.Series], dates: pd.Series, notes: list[str]) 
         )
     notes.append(f"Dates such as {example} were read as {likely[0].replace(' ', separator)}.")
     return readings[likely[0]]
+
+
+def _is_sorted(days: pd.Series) -> bool:
+    return bool(days.is_monotonic_increasing or days.is_monotonic_decreasing)
 
 
 def _is_regular(days: pd.Series) -> bool:

@@ -6,9 +6,8 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from gp_strategies.config import Settings
-from gp_strategies.errors import InputError
 from gp_strategies.market.prices import Prices, iso_time
-from gp_strategies.market.splits import check_gaps
+from gp_strategies.market.splits import GapError, check_gaps
 from gp_strategies.trading.replay import Replayed
 
 if TYPE_CHECKING:
@@ -40,8 +39,8 @@ def inspection(prices: Prices, settings: Settings) -> dict[str, Any]:
     first, last = prices.span(settings.data.start, settings.data.end)
     try:
         gaps = check_gaps(prices, first, last, settings.data)
-    except InputError as error:
-        gaps = [str(error)]
+    except GapError as error:
+        gaps = list(map(str, error.gaps))
     ends = {
         name: {"time": prices.stamp(bar), **prices.bars.iloc[bar].rename(str.lower).to_dict()}
         for name, bar in (("first", first), ("last", last))

@@ -6,6 +6,7 @@ import pytest
 from gp_strategies.config import Data
 from gp_strategies.errors import InputError
 from gp_strategies.market.loading import expand, read_prices, sample_prices
+from gp_strategies.market.sources import load_all
 from tests.made_up import random_bars
 
 
@@ -43,3 +44,16 @@ def test_a_tidy_frame_reads_as_it_would_the_long_way(freq, offset):
     (quick,), (long_way,) = (read_prices(one, Data()) for one in (frame, frame.rename(columns=str.lower)))
     pd.testing.assert_frame_equal(quick.bars, long_way.bars)
     assert (quick.notes, quick.bars_per_year) == (long_way.notes, long_way.bars_per_year)
+
+
+def test_different_prices_never_share_a_symbol_and_equal_ones_count_once(bars, tmp_path):
+    for folder, frame in {"old": bars[:50], "new": bars, "copy": bars}.items():
+        (tmp_path / folder).mkdir()
+        frame.to_csv(tmp_path / folder / "ABC.csv")
+
+    def symbols(sources):
+        return [prices.symbol for prices in load_all(sources, Data())]
+
+    assert symbols([tmp_path / "new", tmp_path / "copy"]) == ["ABC"]
+    assert symbols(tmp_path / "*" / "*.csv") == ["ABC (copy/ABC.csv)", "ABC (old/ABC.csv)"]
+    assert symbols([bars, bars[:50], bars]) == ["prices (1)", "prices (2)"]

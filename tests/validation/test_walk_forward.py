@@ -6,6 +6,7 @@ import pytest
 
 import gp_strategies as gps
 from gp_strategies.market.prices import Prices
+from gp_strategies.runs.experiment import plan_tasks
 from tests import slow
 from tests.made_up import SMALL, bouncing_bars, random_bars, random_prices
 
@@ -177,3 +178,35 @@ def test_the_search_holds_if_no_rule_trades_enough():
 def test_a_printed_rule_can_be_given_back():
     result = gps.evolve(bars := random_bars(400), "buy-sell")
     assert gps.backtest(str(result.rule), bars).strategy == gps.backtest(result.rule, bars).strategy
+
+
+def gapping_frames():
+    frames = {symbol: random_bars(700, seed) for seed, symbol in enumerate(["A", "B.X", "CLEAN"])}
+    frames["A"].iloc[:400, :4] *= 2
+    frames["B.X"].iloc[:500, :4] *= 3.5
+    return frames
+
+
+def test_all_gaps_come_in_one_message_and_stop_no_other_stock():
+    tasks, [message] = plan_tasks(gps.Experiment(gapping_frames(), settings=SMALL, seeds=[0, 1]))
+    assert [task.symbol for task in tasks] == ["CLEAN", "CLEAN"]
+    assert message.count("A gaps by") == message.count("B.X gaps by") == 1
+    with pytest.raises(gps.InputError) as caught:
+        gps.evolve(gapping_frames(), together=True, settings=SMALL)
+    assert str(caught.value) == message
+
+
+def test_one_setting_leaves_out_every_large_gap_of_a_portfolio():
+    result = gps.evolve(gapping_frames(), together=True, settings=SMALL | NO_LUCK | {"data.gaps": "skip"})
+    assert sum("Skipped 1 overnight gap" in note for note in result.notes) == 2
+    assert all(stock.buy_and_hold.max_drawdown_pct < 50 for stock in result.stocks)
+
+
+@pytest.mark.parametrize("bar", [500, 699])
+def test_a_bad_tick_gives_the_result_of_the_file_without_its_bar(bar):
+    bars = random_bars(700)
+    clean = gps.evolve(bars.drop(bars.index[bar]), settings=SMALL | NO_LUCK)
+    bars.iloc[bar, 3] = 0.01
+    dirty = gps.evolve(bars, settings=SMALL | NO_LUCK)
+    assert (dirty.out_of_sample, dirty.buy_and_hold) == (clean.out_of_sample, clean.buy_and_hold)
+    assert any("bad tick" in note and str(bars.index[bar].date()) in note for note in dirty.notes)
