@@ -6,16 +6,21 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Literal, Self
 
+import pandas as pd
+
 from gp_strategies.api.reportable import Reportable
 from gp_strategies.config import Settings, load_settings
 from gp_strategies.errors import InputError
+from gp_strategies.market.bar_size import usual_step
 from gp_strategies.market.prices import Prices
 from gp_strategies.market.sources import PriceSources, load_all
 from gp_strategies.rules.language import Rule
 from gp_strategies.rules.parsing import parse_pair, parse_rule
 from gp_strategies.rules.rule_file import SavedRule
-from gp_strategies.trading.replay import Replay, Replayed, Signal
+from gp_strategies.trading.replay import Replay, Replayed
+from gp_strategies.trading.signals import Signal, next_signal
 
+LONGEST_BREAK = pd.Timedelta(days=4)  # a weekend between two holidays
 RULE_TEXT = re.compile(r"\bif\s|^buy:|^\s*(long|close_long|hold)\s*$", re.IGNORECASE)
 
 
@@ -62,12 +67,16 @@ def backtest(
     start: object = None,
     end: object = None,
     settings: Settings | Mapping[str, Any] | None = None,
+    any_bar_size: bool = False,
 ) -> Backtest:
     """Trade a rule (a Strategy, its text, its file or its run folder) on one symbol, beside buy-and-hold."""
     strategy = as_strategy(rule)
     bounds = {key: value for key, value in (("data.start", start), ("data.end", end)) if value is not None}
     in_force = load_settings(changes=settings, base=strategy.settings).updated(bounds)
-    return Backtest.of(strategy.rule, only_stock(prices, in_force), in_force)
+    stock = only_stock(prices, in_force)
+    if not any_bar_size:
+        strategy.origin.refuse_other_bar_size(stock)
+    return Backtest.of(strategy.rule, stock, in_force, strategy.origin.training)
 
 
 def signal(
@@ -76,17 +85,23 @@ def signal(
     *,
     position: Literal["long", "flat"] | None = None,
     settings: Settings | Mapping[str, Any] | None = None,
+    any_bar_size: bool = False,
 ) -> Signal:
     """What a rule says to do at one symbol's next open. `position` is what you hold now."""
     if position not in (None, "long", "flat"):
         raise InputError(f"position is long or flat, not {position!r}.")
     strategy = as_strategy(rule)
     in_force = load_settings(changes=settings, base=strategy.settings)
-    replay = Replay(strategy.rule, only_stock(prices, in_force), in_force)
-    verdict: dict[str, Any] = {
-        key: str(strategy.record[key]) for key in ("verdict", "verdict_text") if key in strategy.record
-    }
-    return replay.signal(None if position is None else position == "long").model_copy(update=verdict)
+    stock, origin = only_stock(prices, in_force), strategy.origin
+    if not any_bar_size:
+        origin.refuse_other_bar_size(stock)
+    replay = Replay(strategy.rule, stock, in_force)
+    found = next_signal(replay, None if position is None else position == "long", origin.found_rule)
+    age = pd.Timestamp.now() - replay.prices.times[-1]
+    warnings = list(found.warnings)
+    if age > usual_step(stock.times) + LONGEST_BREAK and replay.last == len(stock) - 1:
+        warnings.append(f"The last bar is {age.days:,} days old, so that open has passed. Update the prices.")
+    return found.model_copy(update={"warnings": warnings, **origin.verdict_for(stock)})
 
 
 def as_strategy(rule: Strategy | Rule | str | Path) -> Strategy:

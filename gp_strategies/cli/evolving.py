@@ -12,12 +12,13 @@ from typer import Argument, Option
 
 import gp_strategies as gps
 from gp_strategies.cli import options as given
-from gp_strategies.cli.options import app, exit_if, load_plugins, settings_from, show, tell
+from gp_strategies.cli.options import app, exit_if, load_plugins, settings_from, show, tell, tell_unused
 
 if TYPE_CHECKING:
     from gp_strategies.runs.experiment import Experiment
 
 RESULTS_SHOWN_IN_FULL = 3
+FILE_LAYOUT = ("data.columns", "data.date_format", "data.decimal", "data.encoding")
 
 
 @app.command()
@@ -34,6 +35,7 @@ def demo(
     """Evolve rules on the NASDAQ sample, offline."""
     load_plugins(plugins)
     settings = settings_from(preset, config, changes)
+    tell_unused(changes, lambda key: not key.startswith(FILE_LAYOUT), "the demo brings its own prices")
     _complete(
         gps.Experiment(gps.sample_prices(settings), settings=settings, seeds=[seed]),
         "evolve",
@@ -81,12 +83,15 @@ def run(
     as_json: given.Json = False,
 ) -> None:
     """Run stocks x seeds x settings, or what is missing of them."""
-    from gp_strategies.config import load_settings
+    from gp_strategies.config import flatten, load_settings
 
     load_plugins(plugins)
     experiment = gps.Experiment.load(file)
     in_file = load_settings(preset or experiment.preset, changes=experiment.settings)
     experiment = replace(experiment, settings=settings_from(None, config, changes, in_file))
+    tell_unused(
+        changes, lambda key: key not in flatten(experiment.grid), "the experiment's grid overrides it"
+    )
     # Two experiments of one name, in different folders, must not share a run folder.
     out = out or Path("runs", f"{file.stem}-{zlib.crc32(bytes(file.resolve())):08x}")
     _complete(experiment, "run", out, as_json, jobs=jobs, backend=backend, hostfile=hostfile)

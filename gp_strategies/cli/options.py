@@ -27,6 +27,7 @@ Plugins = Annotated[list[Path] | None, Option("--plugin", metavar="FILE.py", hel
 Json = Annotated[bool, Option("--json", help="Print one JSON document.")]
 Start = Annotated[str | None, Option(metavar="DATE", help="First bar traded.")]
 End = Annotated[str | None, Option(metavar="DATE", help="Last bar traded.")]
+AnyBarSize = Annotated[bool, Option("--any-bar-size", help="Allow bars of another size than in training.")]
 Seed = Annotated[int, Option(help="The same seed gives the same result.")]
 Jobs = Annotated[int | None, Option(metavar="N", help="Workers. Default: all cores.")]
 Backend = Annotated[str, Option(metavar="local|scoop", help="What runs the workers.")]
@@ -65,6 +66,12 @@ def settings_from(
 
     dates = {f"data.{name}": date for name, date in bounds.items() if date is not None}
     return load_settings(preset, config, dict(map(parse_assignment, changes or ())) | dates, base)
+
+
+def tell_unused(changes: list[str] | None, is_used: Callable[[str], bool], reason: str) -> None:
+    """Name each `--set` that will have no effect."""
+    keys = (change.partition("=")[0].strip() for change in changes or ())
+    tell(f"--set {key} has no effect: {reason}." for key in keys if not is_used(key))
 
 
 def show(as_json: bool, document: Callable[[], dict[str, Any]], views: Callable[[], Iterable[Any]]) -> None:

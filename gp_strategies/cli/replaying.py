@@ -8,7 +8,10 @@ from typer import Argument, Option
 
 import gp_strategies as gps
 from gp_strategies.cli import options as given
-from gp_strategies.cli.options import app, exit_if, load_plugins, settings_from, show, tell
+from gp_strategies.cli.options import app, exit_if, load_plugins, settings_from, show, tell, tell_unused
+
+REPLAYED_WITH = ("data", "levels", "trading")
+SIGNALLED_WITH = ("data", "levels", "validation.max_years")
 
 
 @app.command()
@@ -21,6 +24,7 @@ def backtest(
         str | None, Option(metavar="NAME", help="Which one, if the file holds several.")
     ] = None,
     report: Annotated[Path | None, Option(metavar="FILE.html", help="Also write a report.")] = None,
+    any_bar_size: given.AnyBarSize = False,
     preset: given.Preset = None,
     config: given.Config = None,
     changes: given.Changes = None,
@@ -33,11 +37,14 @@ def backtest(
 
     strategy = _strategy(rule, plugins)
     settings = settings_from(preset, config, changes, strategy.settings, start=start, end=end)
+    tell_unused(
+        changes, lambda key: key.startswith(REPLAYED_WITH), "backtest neither searches nor tests against luck"
+    )
     stocks = gps.load_prices(prices, settings)
     chosen = [stock for stock in stocks if symbol is None or stock.symbol.lower() == symbol.lower()]
     if not chosen:
         raise unknown("symbol", str(symbol), (stock.symbol for stock in stocks))
-    result = gps.backtest(strategy, chosen, settings=settings)
+    result = gps.backtest(strategy, chosen, settings=settings, any_bar_size=any_bar_size)
     tell(result.notes)
     if report:
         tell([str(result.report(report))], "Report: ")
@@ -51,6 +58,7 @@ def signal(
     position: Annotated[str | None, Option(metavar="long|flat", help="What you hold now.")] = None,
     start: given.Start = None,
     end: given.End = None,
+    any_bar_size: given.AnyBarSize = False,
     preset: given.Preset = None,
     config: given.Config = None,
     changes: given.Changes = None,
@@ -59,17 +67,24 @@ def signal(
 ) -> None:
     """Say what a rule would do at the next open, and why."""
     from gp_strategies.market.sources import load_each
+    from gp_strategies.market.splits import merged
     from gp_strategies.output import terminal
 
     strategy = _strategy(rule, plugins)
     settings = settings_from(preset, config, changes, strategy.settings, start=start, end=end)
+    tell_unused(
+        changes, lambda key: key.startswith(SIGNALLED_WITH), "signal reads only the prices and the rule"
+    )
     held: Any = position and position.lower()
-    signals, errors = [], list[str]()
+    signals, errors, refusals = [], list[str](), []
     for stock, _ in load_each(prices, settings.data, errors):
         try:
-            signals.append(gps.signal(strategy, stock, position=held, settings=settings))
+            signals.append(
+                gps.signal(strategy, stock, position=held, settings=settings, any_bar_size=any_bar_size)
+            )
         except gps.InputError as error:
-            errors.append(str(error))
+            refusals.append(error)
+    errors += map(str, merged(refusals))
     if not signals:
         raise gps.InputError("\n".join(dict.fromkeys(errors)))
     for one in signals:

@@ -9,7 +9,7 @@ from typer import Argument, Option
 
 import gp_strategies as gps
 from gp_strategies.cli import options as given
-from gp_strategies.cli.options import app, settings_from, show, tell
+from gp_strategies.cli.options import app, settings_from, show, tell, tell_unused
 from gp_strategies.errors import InputError, RunError
 
 
@@ -25,6 +25,9 @@ def inspect(
     from gp_strategies.output import documents, terminal
 
     settings = settings_from(preset, config, changes)
+    tell_unused(
+        changes, lambda key: key.startswith(("data", "trading.bars_per_year")), "inspect only reads prices"
+    )
     symbols = [documents.inspection(stock, settings) for stock in gps.load_prices(prices, settings)]
     show(as_json, lambda: {"symbols": symbols}, lambda: [terminal.inspection(symbols)])
 

@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from gp_strategies.trading.metrics import Metrics, spoken
-from gp_strategies.trading.replay import Signal
+from gp_strategies.trading.replay import Replayed
+from gp_strategies.trading.signals import Signal
 
 if TYPE_CHECKING:
     from gp_strategies.validation.outcome import Outcome
@@ -26,7 +27,21 @@ def annualised(metrics: Metrics) -> str:
     return f"Sharpe ratios are after fees, at {metrics.bars_per_year:,g} bars a year."
 
 
+def trained_on(result: Replayed) -> str:
+    """How far a backtest's dates took part in choosing its rule."""
+    names = [period.name for period in result.periods]
+    if not names:
+        return "One rule replayed, with no test against luck. Dates that helped to choose it flatter it."
+    if "training" not in names:
+        return "None of these dates took part in choosing the rule."
+    if "after training" not in names:
+        return "The rule was chosen for its figures in training, so they flatter it. No later bar is shown."
+    return "Judge the rule by the dates after training. It was chosen for its figures in training."
+
+
 def order(signal: Signal) -> str:
+    if signal.abstains:
+        return f"{signal.symbol}: no order for the open after {spoken(signal.time)}."
     return (
         f"{signal.symbol}: {ORDERS[signal.action, signal.position]} at the open after {spoken(signal.time)}."
     )

@@ -17,7 +17,8 @@ from gp_strategies.output.outline import Outline, outline
 from gp_strategies.rules.language import Rule
 from gp_strategies.rules.rule_file import as_text as rule_texts
 from gp_strategies.trading.metrics import Metrics, spoken
-from gp_strategies.trading.replay import Replayed, Signal
+from gp_strategies.trading.replay import Replayed
+from gp_strategies.trading.signals import Signal
 
 if TYPE_CHECKING:
     from gp_strategies.validation.outcome import Outcome
@@ -118,15 +119,35 @@ def backtest(result: Replayed) -> RenderableType:
             f"{result.symbol} from {spoken(result.strategy.start)} to {spoken(result.strategy.end)}", "bold"
         ),
         rule(result.rule),
-        _table(("", "Final equity", *METRIC_HEADINGS, "Exposure"), accounts),
+        *_periods(result),
+        _table(
+            ("All dates" if result.periods else "", "Final equity", *METRIC_HEADINGS, "Exposure"), accounts
+        ),
         _plain(sentences.annualised(result.strategy)),
         *([_table(("Latest entries", "Price", "Exit", "Price", "Profit"), trades)] if trades else []),
     )
 
 
+def _periods(result: Replayed) -> list[RenderableType]:
+    rows = [
+        (
+            f"{period.name.capitalize()}: {spoken(period.strategy.start)} to {spoken(period.strategy.end)}",
+            *_beside_holding(period.strategy, period.buy_and_hold),
+        )
+        for period in result.periods
+    ]
+    headings = ("", *METRIC_HEADINGS, "Hold return", "Hold Sharpe")
+    return [_plain(sentences.trained_on(result), "bold"), _table(headings, rows)] if rows else []
+
+
 def signal(result: Signal) -> RenderableType:
     verdict = result.verdict_text or "This rule has not been tested against luck."
-    return Group(_plain(sentences.order(result), "bold"), _plain(f"Why: {result.why}"), _plain(verdict))
+    return Group(
+        _plain(sentences.order(result), "bold"),
+        *(_plain(f"Warning: {warning}", "bold yellow") for warning in result.warnings),
+        _plain(f"Why: {result.why}"),
+        _plain(verdict),
+    )
 
 
 def inspection(symbols: Sequence[dict]) -> RenderableType:

@@ -10,6 +10,7 @@ from gp_strategies.config import Settings
 from gp_strategies.errors import InputError, unknown
 from gp_strategies.files import read_toml, write_atomically
 from gp_strategies.rules.language import Op, Rule
+from gp_strategies.rules.origin import Origin
 from gp_strategies.rules.parsing import parse_pair, parse_rule
 
 FORMAT = 1
@@ -20,7 +21,7 @@ SETTINGS_TABLES = ("levels", "trading", "data")
 class SavedRule:
     rule: Rule
     scored_with: dict[str, Any] = field(default_factory=dict)  # the tables of SETTINGS_TABLES
-    record: dict[str, Any] = field(default_factory=dict)  # symbol, training dates, verdict: never acted on
+    record: dict[str, Any] = field(default_factory=dict)  # see `Origin`
 
     def __str__(self) -> str:
         return str(self.rule)
@@ -32,11 +33,15 @@ class SavedRule:
     def settings(self) -> Settings:
         return Settings().updated(self.scored_with)
 
+    @property
+    def origin(self) -> Origin:
+        return Origin(self.rule, self.record)
+
     @classmethod
     def scored(cls, rule: Rule, settings: Settings, record: dict[str, Any]) -> Self:
-        kept: Any = {"levels": True, "trading": True, "data": {"adjust"}}
-        if settings.data.splits:
-            kept["data"].add("splits")
+        """With every setting that changes the numbers that the rule sees."""
+        reading = settings.data.model_dump(exclude={"start", "end"}, exclude_defaults=True)
+        kept: Any = {"levels": True, "trading": True, "data": {"adjust", *reading}}
         return cls(rule, settings.model_dump(include=kept, exclude_none=True), record)
 
     @classmethod

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from gp_strategies.config import Trading
+from gp_strategies.market.frequency import missing_bars
 from gp_strategies.market.halts import halted
 from gp_strategies.market.panel import Panel
 from gp_strategies.market.prices import Prices
@@ -136,7 +137,8 @@ class Portfolio:
 
     @cached_property
     def ratios(self) -> Ratios:
-        return Ratios.of(self.returns, self.bars_per_year, self.trading.risk_free)
+        missing = bars_lacking(self.panel, self.first, self.last)
+        return Ratios.of(self.returns, self.bars_per_year, self.trading.risk_free, missing=missing)
 
     @property
     def sharpe(self) -> float:
@@ -182,6 +184,10 @@ class Portfolio:
             total[span] += (spread.cumsum() if carry else spread)[span]
             listed[span] += 1
         return total / listed.clip(1)
+
+
+def bars_lacking(panel: Panel, first: int, last: int) -> int:
+    return int(missing_bars(panel.times)[first + 1 : last + 1].sum())
 
 
 def members(panel: Panel, first: int, last: int, joins: Sequence[int]) -> dict[int, tuple[int, int]]:

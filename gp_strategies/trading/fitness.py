@@ -13,7 +13,7 @@ from gp_strategies.plugins import Registry, blamed_on
 from gp_strategies.rules.bits import Bits
 from gp_strategies.rules.opcodes import to_arrays
 from gp_strategies.trading import kernel
-from gp_strategies.trading.account import kernel_account, kernel_window, listed_span, members
+from gp_strategies.trading.account import bars_lacking, kernel_account, kernel_window, listed_span, members
 from gp_strategies.trading.metrics import Ratios, returns_of
 
 LEAST_DIVISOR = 0.01
@@ -81,6 +81,7 @@ class Scorer:
                 Slice(window, np.ascontiguousarray(bits[stock].rows[:, words]), slots, trading)
             )
             self.listed[listed_span(panel, stock, slots[window.first] + 1, first)] += 1
+        self.missing = bars_lacking(panel, first, last)
         self.alone = len(panel.stocks) == 1
 
     def score(self, name: str, codes: Sequence[str]) -> Scores:
@@ -107,7 +108,7 @@ class Scorer:
 
     def ratios(self, codes: Sequence[str], needs: int = kernel.SQUARES) -> tuple[Ratios, np.ndarray]:
         """The kernel's statistics up to the column `needs`, by the cheapest route that gives it."""
-        rates = self.bars_per_year, self.trading.risk_free, LEAST_DIVISOR
+        rates = self.bars_per_year, self.trading.risk_free, LEAST_DIVISOR, self.missing
         if not self.alone or needs > kernel.SQUARES:
             returns, trades = self.returns(codes)
             return Ratios.of(returns, *rates), trades

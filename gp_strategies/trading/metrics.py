@@ -46,11 +46,14 @@ class Ratios:
     bars_per_year: float
     risk_free: float
     floor: float = 0.0
+    missing: int = 0  # bars that holes in the dates lack
 
     @classmethod
-    def of(cls, returns: np.ndarray, bars_per_year: float, risk_free: float, floor: float = 0.0) -> "Ratios":
+    def of(
+        cls, returns: np.ndarray, bars_per_year: float, risk_free: float, floor: float = 0.0, missing: int = 0
+    ) -> "Ratios":
         table = kernel.measure(np.atleast_2d(returns), risk_free / bars_per_year)
-        return cls(table, returns.shape[-1], bars_per_year, risk_free, floor)
+        return cls(table, returns.shape[-1], bars_per_year, risk_free, floor, missing)
 
     def total_return(self) -> np.ndarray:
         return self.table[:, kernel.GROWTH] - 1
@@ -60,7 +63,10 @@ class Ratios:
 
     @np.errstate(all="ignore")
     def annual_return(self) -> np.ndarray:
-        return self.table[:, kernel.GROWTH].clip(0) ** (self.bars_per_year / max(self.bars, 1)) - 1
+        return (
+            self.table[:, kernel.GROWTH].clip(0) ** (self.bars_per_year / max(self.bars + self.missing, 1))
+            - 1
+        )
 
     @np.errstate(all="ignore")
     def sharpe(self) -> np.ndarray:

@@ -1,6 +1,6 @@
-"""Replaying a given rule: its backtest, and its signal for the next open."""
+"""Replaying a given rule: its decisions and its backtest."""
 
-from typing import Literal, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -9,26 +9,13 @@ from pydantic import Field
 from gp_strategies.config import Settings, Trading
 from gp_strategies.errors import InputError
 from gp_strategies.market.panel import Panel
-from gp_strategies.market.prices import Prices, bars_before
+from gp_strategies.market.prices import Prices, bars_before, bars_through
 from gp_strategies.market.splits import check_gaps
-from gp_strategies.rules.bits import Readings, unpack
-from gp_strategies.rules.language import LEVELS, Expression, LevelTest, Node, Op, Rule, Test, tests_in
+from gp_strategies.rules.bits import Readings
+from gp_strategies.rules.language import Rule, Test
 from gp_strategies.rules.opcodes import encode
 from gp_strategies.trading.account import Account, Portfolio, decisions_of, holding
 from gp_strategies.trading.metrics import Metrics, Record
-
-
-class Signal(Record):
-    """What to do at the open after `time`."""
-
-    symbol: str
-    time: str
-    position: Literal["LONG", "FLAT"]
-    action: Literal["BUY", "SELL", "HOLD"]
-    why: str
-    verdict: str | None = None
-    verdict_text: str | None = None
-    notes: list[str] = Field(default_factory=list)
 
 
 class Replay:
@@ -53,45 +40,34 @@ class Replay:
         """The prices' notes. A gap from bar `first` on that looks like a split is an error."""
         return [*self.prices.notes, *check_gaps(self.prices, first, self.last, self.settings.data)]
 
-    def signal(self, holds: bool | None = None) -> Signal:
-        """`holds` is whether the user holds the stock. By default the replay's own account says."""
-        if self.ready > self.last:
-            raise InputError(never_defined(self.prices, self.slowest))
-        # With no costs, so that a signal never turns on whether the replay's cash could pay for a share.
-        replay_holds = bool(self.account(Trading(fee=0)).long[-1])
-        # The dates in use are those that a search would use.
-        start = self.settings.first_date(self.prices.times[-1])
-        enter, leave = unpack(self.decisions, len(self.prices))[:, -1]
-        long = bool(enter or (replay_holds and not leave))
-        says = "enter" if enter else "leave" if leave else "keep the position as it is"
-        reasons = "; ".join(map(self._reading, dict.fromkeys(self._consulted(self.rule))))
-        changes = long != (replay_holds if holds is None else holds)
-        return Signal(
-            symbol=self.prices.symbol,
-            time=self.prices.stamp(self.last),
-            position="LONG" if long else "FLAT",
-            action=("BUY" if long else "SELL") if changes else "HOLD",
-            why=f"{reasons}. So the rule says {says}."
-            if reasons
-            else f"The rule is {self.rule}, whatever prices do.",
-            notes=self.notes(bars_before(self.prices.times, start) if start else 0),
+    def beside_buy_and_hold(self, first: int, last: int) -> tuple[Portfolio, Portfolio]:
+        prices, trading = self.prices, self.settings.trading
+        accounts = (
+            Account(prices, self.decisions, first, last, trading, self.ready),
+            Account(prices, holding(prices), first, last, trading),
         )
+        traded, held = (Portfolio(Panel((prices,)), {0: one}, first, last, trading) for one in accounts)
+        return traded, held
 
-    def _consulted(self, part: Expression) -> list[Test]:
-        """The tests on the way to the last bar's decision."""
-        if not isinstance(part, Node) or part.op != Op.IF:
-            return tests_in(part)
-        condition, yes, no = part.args
-        code, tests = encode(Node(Op.IF, (condition, Node(Op.LONG), Node(Op.HOLD))))
-        holds = unpack(decisions_of(code, self.readings.bits(tests)), len(self.prices))[0, -1]
-        return tests_in(condition) + self._consulted(yes if holds else no)
+    def periods(self, training: tuple[str, str]) -> list["Period"]:
+        """The parts of the window after, in and before the rule's training, each with fresh cash."""
+        start, end = (
+            bars_before(self.prices.times, training[0]),
+            bars_through(self.prices.times, training[1]) - 1,
+        )
+        spans = {"after training": (end, self.last), "training": (start, end), "before training": (0, start)}
+        periods = []
+        for name, (first, last) in spans.items():
+            if (first := max(first, self.first)) < (last := min(last, self.last)):
+                traded, held = self.beside_buy_and_hold(first, last)
+                periods.append(Period(name=name, strategy=traded.metrics(), buy_and_hold=held.metrics()))
+        return periods
 
-    def _reading(self, test: Test) -> str:
-        values = [f"{indicator} = {self.readings.values(indicator)[-1]:.6g}" for indicator in test.indicators]
-        if isinstance(test, LevelTest):
-            values.append(LEVELS[self.readings.level(test.indicator)[-1]])
-        answer = "yes" if self.readings.truth(test)[0][-1] else "no"
-        return f"{test}: {answer} ({', '.join(values)})" if values else f"{test}: {answer}"
+
+class Period(Record):
+    name: str
+    strategy: Metrics
+    buy_and_hold: Metrics
 
 
 class Replayed(Record):
@@ -100,6 +76,7 @@ class Replayed(Record):
     symbol: str
     strategy: Metrics
     buy_and_hold: Metrics
+    periods: list[Period]  # empty unless the rule's training dates are known
     notes: list[str]
     rule: Rule = Field(exclude=True, repr=False)
     settings: Settings = Field(exclude=True, repr=False)
@@ -107,21 +84,17 @@ class Replayed(Record):
     equity: pd.DataFrame = Field(exclude=True, repr=False)
 
     @classmethod
-    def of(cls, rule: Rule, prices: Prices, settings: Settings) -> Self:
-        replay = Replay(rule, prices, settings)
+    def of(
+        cls, rule: Rule, prices: Prices, settings: Settings, training: tuple[str, str] | None = None
+    ) -> Self:
+        replay = Replay(rule, prices.confirmed(), settings)
         prices, first, last = replay.prices, replay.first, replay.last
         if first == last:
             raise InputError(
                 f"A backtest needs two bars or more, and the window holds only {prices.stamp(last)}."
             )
         notes = replay.notes(first)
-        accounts = (
-            replay.account(),
-            Account(prices, holding(prices), first, last, settings.trading),
-        )
-        traded, held = (
-            Portfolio(Panel((prices,)), {0: one}, first, last, settings.trading) for one in accounts
-        )
+        traded, held = replay.beside_buy_and_hold(first, last)
         notes += skipped_note(traded, held)
         if replay.ready > last:
             notes.append(never_defined(prices, replay.slowest))
@@ -133,10 +106,11 @@ class Replayed(Record):
             symbol=prices.symbol,
             strategy=traded.metrics(),
             buy_and_hold=held.metrics(),
+            periods=replay.periods(training) if training else [],
             notes=notes,
             rule=rule,
             settings=settings,
-            trades=accounts[0].trades(),
+            trades=traded.accounts[0].trades(),
             equity=equity_table(traded, held),
         )
 

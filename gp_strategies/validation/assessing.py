@@ -6,10 +6,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from gp_strategies.market.bar_size import bar_size
 from gp_strategies.rules.systems import LONG, Tree
 from gp_strategies.search.toolbox import hurdle
 from gp_strategies.trading.metrics import finite
 from gp_strategies.trading.replay import Replay, equity_table, skipped_note
+from gp_strategies.trading.signals import next_signal
 from gp_strategies.validation.checks import latest_third, run_checks
 from gp_strategies.validation.outcome import Candidate, Choice, Fold, Outcome, Stock
 from gp_strategies.validation.study import Study
@@ -63,7 +65,13 @@ def assess(study: Study, seed: int, on_search: Callable[[int, int], None] = lamb
         latest=Choice(**_choice(study, latest, plan.latest)),
         hurdle=hurdle(settings.search),
         front=[_candidate(study, tree) for tree in latest.evolution.front()],
-        signals=[Replay(rule_of(study, latest.code), stocks[n], since_training).signal() for n in listed],
+        signals=[
+            next_signal(
+                Replay(rule_of(study, latest.code), stocks[n], since_training),
+                found_rule=not latest.holds_back,
+            )
+            for n in listed
+        ],
         folds=folds,
         stocks=[
             Stock(
@@ -81,6 +89,8 @@ def assess(study: Study, seed: int, on_search: Callable[[int, int], None] = lamb
             *(f"{symbol} has no bars in the test windows on which the pool is defined." for symbol in absent),
         ],
         settings=settings,
+        bar_size=bar_size(study.panel.times),
+        adjusted=all(stock.had_adjusted_close for stock in stocks),
         equity=equity_table(traded, held),
         trades=pd.concat(
             [account.trades().assign(symbol=stocks[n].symbol) for n, account in traded.accounts.items()],

@@ -10,7 +10,7 @@ from gp_strategies.config import Settings
 from gp_strategies.rules.language import Node, Rule
 from gp_strategies.rules.rule_file import SavedRule, as_text, from_text
 from gp_strategies.trading.metrics import Metrics, Record, spoken
-from gp_strategies.trading.replay import Signal
+from gp_strategies.trading.signals import Signal
 from gp_strategies.validation.checks import Checks, Period
 from gp_strategies.validation.luck import Verdict
 
@@ -81,6 +81,8 @@ class Outcome(Record):
     shuffled_sharpes: list[float] = Field(default_factory=list)
     notes: list[str]
     settings: Settings
+    bar_size: str | None = None
+    adjusted: bool | None = None  # whether the prices were scaled by an adjusted close
     prices: list[Source] = Field(default_factory=list)
     versions: dict[str, str] = Field(default_factory=dict)
 
@@ -119,7 +121,11 @@ class Outcome(Record):
             "seed": self.seed,
             "trained_from": choice.train.start,
             "trained_to": choice.train.end,
+            "found_rule": not choice.holds,
+            **self.model_dump(include={"bar_size", "adjusted"}, exclude_none=True),
         }
+        if self.stocks:
+            record["symbols"] = [stock.symbol for stock in self.stocks]
         if self.verdict and not isinstance(choice, Fold):
             record |= {
                 "verdict": self.verdict,

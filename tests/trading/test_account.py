@@ -2,6 +2,7 @@
 
 import empyrical
 import numpy as np
+import pandas as pd
 import pytest
 from backtesting import Backtest, Strategy
 from hypothesis import given, settings
@@ -14,7 +15,7 @@ from tests import slow
 from tests.made_up import prices_from, random_prices, rules, with_halts
 
 FREE = {"trading.fee": 0, "data.adjust": False}
-IN_THEN_OUT = "LONG if Close < 1000 else CLOSE_LONG"
+IN_THEN_OUT = "LONG if Close < 210 else CLOSE_LONG"
 accounts = st.builds(
     Trading,
     cash=st.sampled_from([52.0, 10_000.0]),
@@ -38,7 +39,7 @@ def test_an_order_fills_at_the_next_open():
 
 
 def test_fees_turn_a_small_gain_into_a_losing_trade():
-    prices = prices_from([200, 200, 201], [200, 1001, 201])
+    prices = prices_from([200, 200, 201], [200, 211, 201])
     result = gps.backtest(IN_THEN_OUT, prices, settings=FREE | {"trading.fee": 0.004})
     assert result.strategy.final_equity == pytest.approx(9969.92, abs=0.005)
     assert result.strategy.win_rate_pct == 0
@@ -46,7 +47,7 @@ def test_fees_turn_a_small_gain_into_a_losing_trade():
 
 
 def test_the_fixed_fee_is_paid_on_both_sides():
-    prices = prices_from([100, 100, 100], [100, 1001, 100])
+    prices = prices_from([200, 200, 200], [200, 211, 200])
     result = gps.backtest(IN_THEN_OUT, prices, settings=FREE | {"trading.fixed_fee": 3})
     assert result.strategy.final_equity == pytest.approx(9994)
 
@@ -205,8 +206,17 @@ def test_known_answers_on_intel(real_data, rule, costs, expected):
 def test_every_real_price_file_backtests(real_data):
     files = [file for file in real_data.glob("*/**/*") if file.is_file()]
     assert len(files) > 80
+    skipping = {"data.gaps": "skip"}
     for file in files:
-        fixes = {"data.splits": {"1968-05-21": 2, "1969-06-13": 2}} if file.stem == "MCD" else {}
-        for stock in gps.load_prices(file, fixes):
-            result = gps.backtest("LONG if RSI(5) < 40 else CLOSE_LONG", stock)
-            assert result.strategy.trades > 0, file
+        for stock in gps.load_prices(file, skipping):
+            result = gps.backtest("LONG if RSI(5) < 40 else CLOSE_LONG", stock, settings=skipping)
+            # A few index members have only weeks of prices, and no dip in them.
+            assert result.buy_and_hold.trades == 1, stock
+            assert result.strategy.trades > 0 or len(stock) < 100, stock
+
+
+def test_a_hole_in_the_dates_counts_in_the_yearly_return():
+    months = pd.date_range("2015-01-31", periods=49, freq="ME")
+    closes = pd.Series(100 * 1.1 ** (np.arange(49) / 12), months).drop(months[13:37])
+    closes.iloc[1] = closes.iloc[0]
+    assert gps.backtest("LONG", closes, settings=FREE).strategy.annual_return_pct == pytest.approx(10)

@@ -1,3 +1,4 @@
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -56,3 +57,41 @@ def test_only_a_missed_split_in_the_years_in_use_stops_a_signal():
     assert gps.signal("LONG", bars).position == "LONG"
     with pytest.raises(gps.InputError, match="like a 2:1 split"):
         gps.signal("LONG", bars.iloc[:2000])
+
+
+@pytest.mark.parametrize(("held", "position"), [("long", "LONG"), ("flat", "FLAT"), (None, "FLAT")])
+def test_a_rule_that_has_only_said_keep_leaves_the_position_alone(held, position):
+    signal = gps.signal(BAND, prices_from([100, 101], [100, 101]), position=held)
+    assert (signal.position, signal.action, signal.abstains) == (position, "HOLD", True)
+
+
+def test_an_order_from_an_earlier_decision_gives_its_date():
+    signal = gps.signal(BAND, prices_from([100, 106, 100], [100, 106, 100]), position="long")
+    assert signal.action == "SELL"
+    assert signal.why.endswith("Its latest decision, on 2020-01-07, was to leave.")
+
+
+def test_an_order_that_waits_through_a_halt_is_still_given():
+    bars = prices_from([100, 100, 94], [100, 94, 94]).bars.assign(Volume=[5, 5, 0])
+    assert gps.signal(BAND, bars).action == "BUY"
+
+
+def test_an_old_last_bar_is_named_unless_the_user_chose_it():
+    old = random_bars(50)
+    fresh = old.set_axis(pd.bdate_range(end=pd.Timestamp.now().normalize(), periods=50))
+    assert "days old" in gps.signal("LONG", old).warnings[0]
+    assert gps.signal("LONG", fresh).warnings == []
+    assert gps.signal("LONG", old, settings={"data.end": "2001-02-01"}).warnings == []
+
+
+def test_a_last_bar_after_a_gap_like_a_split_is_named():
+    bars = random_bars(50)
+    bars.iloc[-1, :4] = bars.Close.iloc[-2] / 1.5
+    assert "split" in gps.signal("LONG", bars).warnings[0]
+
+
+def test_a_suspect_last_bar_gives_no_order():
+    bars = prices_from([100, 100, 100, 100], [100, 101, 100, 1]).bars
+    assert gps.backtest("LONG", bars, settings={"trading.fee": 0}).strategy.final_equity == 10_000
+    signal = gps.signal(BAND, bars, position="flat")
+    assert (signal.action, signal.abstains) == ("HOLD", True)

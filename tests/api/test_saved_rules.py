@@ -1,0 +1,82 @@
+"""What a saved rule remembers of its training, and how `signal` and `backtest` heed it."""
+
+from dataclasses import replace
+
+import pytest
+
+import gp_strategies as gps
+from tests.made_up import SMALL, bouncing_bars, random_bars
+
+BARS = bouncing_bars(600)
+TRAINING = SMALL | {"validation.shuffles": 19, "data.end": "2002-12-31"}
+
+
+@pytest.fixture(scope="module")
+def found():
+    return gps.evolve({"ABC": BARS}, settings=TRAINING, jobs=1)
+
+
+@pytest.mark.parametrize("position", ["long", "flat", None])
+def test_a_run_that_found_no_rule_gives_no_order(position):
+    result = gps.evolve(BARS, settings=SMALL | {"search.hurdle": 99, "validation.shuffles": 0})
+    without_the_key = {key: value for key, value in result.strategy.record.items() if key != "found_rule"}
+    for strategy in (result.strategy, replace(result.strategy, record=without_the_key)):
+        signal = gps.signal(strategy, BARS, position=position)
+        assert (signal.action, "found no rule" in signal.why) == ("HOLD", True)
+    assert [signal.abstains for signal in result.signals] == [True]
+    assert gps.signal("LONG", BARS, position="flat").action == "BUY"
+
+
+def test_a_verdict_is_quoted_only_for_its_own_symbol(found):
+    assert gps.signal(found.strategy, {"abc": BARS}).verdict == found.verdict is not None
+    other = gps.signal(found.strategy, {"XYZ": BARS})
+    assert (other.verdict, other.verdict_text) == (
+        None,
+        "This rule was tested against luck on ABC, not on XYZ.",
+    )
+
+
+@pytest.mark.parametrize(("freq", "size"), [("5min", "5-minute"), ("4h", "4-hour"), ("W", "weekly")])
+def test_another_bar_size_is_refused_unless_the_user_insists(found, freq, size):
+    other = {"ABC": random_bars(300, freq=freq)}
+    for use in (gps.signal, gps.backtest):
+        with pytest.raises(gps.InputError, match=f"trained on daily bars, and ABC has {size} bars"):
+            use(found.strategy, other)
+    assert gps.signal(found.strategy, other, any_bar_size=True).verdict is None
+    assert gps.backtest(found.strategy, other, any_bar_size=True).strategy.trades > 0
+
+
+def test_training_dates_alone_tell_daily_bars_from_intraday_ones():
+    strategy = replace(
+        gps.Strategy.parse("HOLD"), record={"trained_from": "2001-01-01", "trained_to": "2002-01-01"}
+    )
+    with pytest.raises(gps.InputError, match="daily or longer"):
+        gps.signal(strategy, random_bars(50, freq="h"))
+
+
+def test_a_backtest_shows_the_later_dates_first_and_apart(found, tmp_path):
+    result = gps.backtest(found.strategy, BARS)
+    later, training, earlier = result.periods
+    assert training.strategy == found.latest.train
+    assert later.strategy == gps.backtest(found.strategy, BARS, start=found.latest.train.end).strategy
+    assert earlier.strategy.end == training.strategy.start
+    for text in (str(result), result.report(tmp_path / "page.html").read_text("utf-8")):
+        assert text.index("After training: ") < text.index("Training: ")
+    assert gps.backtest("LONG", BARS).periods == []
+
+
+def test_a_saved_rule_reads_the_columns_that_it_was_trained_on(tmp_path):
+    file = tmp_path / "TWO.csv"
+    BARS[["Close"]].assign(Settle=random_bars(600, 5).Close).to_csv(file, date_format="%d/%m/%Y")
+    reading = {"data.columns.close": "Settle", "data.date_format": "%d/%m/%Y"}
+    result = gps.evolve(file, "buy-sell", settings=SMALL | reading, out=tmp_path / "run")
+    assert gps.backtest(tmp_path / "run", file).periods[0].strategy == result.latest.train
+
+
+@pytest.mark.parametrize("words", [["backtest", "LONG"], ["signal", "LONG"], ["inspect"]])
+def test_a_setting_that_the_command_does_not_use_is_named(command, words):
+    BARS.to_csv("ABC.csv")
+    done = command(*words, "ABC.csv", "--set", "validation.shuffles=199", "--set", "data.adjust=false")
+    assert done.status == 0
+    assert "--set validation.shuffles has no effect" in done.err
+    assert "--set data.adjust" not in done.err
