@@ -48,7 +48,8 @@ class GapError(InputError):
 
 def merged(errors: Iterable[InputError]) -> list[InputError]:
     """The errors, with all that are about gaps joined into one at the end."""
-    others, gaps = [], []
+    others: list[InputError] = []
+    gaps: list[Gap] = []
     for error in errors:
         if isinstance(error, GapError):
             gaps += error.gaps

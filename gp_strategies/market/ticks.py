@@ -27,7 +27,7 @@ def without_bad_ticks(
         return rows
     wall = rows["wall"].to_numpy()
     known = ~np.isnan(_given(rows, "split")) & (_given(rows, "split") != 1)
-    for day in map(np.datetime64, known_days):
+    for day in np.array(list(known_days), "datetime64[D]"):
         known[wall.searchsorted(day) : wall.searchsorted(day + 1)] = True
     close, opens, adjusted = (_given(rows, role) for role in ("close", "open", "adj_close"))
     bad = _bad_closes(close, opens, wall, spike) & ~known
