@@ -18,14 +18,11 @@ LONG_KEY = re.compile(rf"(?:\.[ \t]*+(?:{KEY_PART})[ \t]*+){{{MAX_TOML_DEPTH}}}"
 
 
 def encoding_of(text: bytes) -> str:
-    """chardet's answer for the lines that aren't ASCII. Rows of digits would drown their few words."""
-    words = b" ".join(line for line in text.splitlines() if not line.isascii() or b"\0" in line)
-    if not words:
-        return "utf-8"
+    """chardet's answer for about a header's length. Rows of digits would drown the few words above them."""
     import chardet
 
-    sample = text if b"\0" in words else re.sub(rb'[,;"]+', b" ", words)
-    return chardet.detect(sample[:4096], encoding_era=chardet.EncodingEra.MODERN_WEB)["encoding"] or "utf-8"
+    found = chardet.detect(text, encoding_era=chardet.EncodingEra.MODERN_WEB, max_bytes=64)["encoding"]
+    return "utf-8" if found in (None, "ascii") else str(found)
 
 
 def read_toml(path: str | Path) -> dict[str, Any]:
@@ -38,7 +35,7 @@ def read_toml(path: str | Path) -> dict[str, Any]:
     if len(raw) > MAX_TOML_BYTES:
         raise InputError(f"{path} is over the limit of {MAX_TOML_BYTES:,} bytes for a TOML file.")
     try:
-        return parse_toml(raw.decode(encoding_of(raw)).removeprefix("\ufeff"), str(path))
+        return parse_toml(raw.decode(encoding_of(raw), "replace").removeprefix("\ufeff"), str(path))
     except InputError:
         raise
     except ValueError as error:

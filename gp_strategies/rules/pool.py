@@ -16,6 +16,7 @@ from gp_strategies.errors import InputError
 from gp_strategies.files import read_toml
 from gp_strategies.rules.indicators import INDICATORS
 from gp_strategies.rules.indicators.computing import refuse_slow
+from gp_strategies.rules.indicators.ties import TIE
 from gp_strategies.rules.language import LEVELS, Comparison, Indicator, LevelTest, Test
 from gp_strategies.rules.parsing import read_indicator, read_test, syntax_tree
 
@@ -83,10 +84,7 @@ class Pool:
             if isinstance(test, Comparison):
                 subject, _, threshold = _against_a_number(test)
                 thresholds[subject].add(threshold)
-        ranks = {
-            subject: {value: rank for rank, value in enumerate(sorted(values))}
-            for subject, values in thresholds.items()
-        }
+        ranks = {subject: _ranks(values) for subject, values in thresholds.items()}
         questions: dict[object, int] = {}
         table = []
         for test in self.tests:
@@ -153,6 +151,18 @@ def _choose(part: ast.expr, items: dict[int, ast.expr]) -> ast.expr:
     elif isinstance(part, ast.Call):
         part.args = [items.get(id(arg), arg) for arg in part.args]
     return part
+
+
+def _ranks(thresholds: set[float]) -> dict[float, int]:
+    """A value can be tied with two thresholds that all but coincide, so those go in different masks."""
+    ranks: dict[float, int] = {}
+    rank, previous = 0, -math.inf
+    for threshold in sorted(thresholds):
+        if math.isclose(threshold, previous, rel_tol=3 * TIE):
+            rank += -rank % THRESHOLDS_IN_A_MASK
+        ranks[threshold] = rank
+        rank, previous = rank + 1, threshold
+    return ranks
 
 
 def _against_a_number(test: Comparison) -> tuple[object, bool, float]:

@@ -80,7 +80,7 @@ class RunFolder:
             raise InputError(f"{self.path} is not a run folder: it has no run.json.")
         try:
             table = json.loads((self.path / "run.json").read_bytes())
-            if table["format"] == FORMAT or "tasks" not in table:
+            if table["format"] == FORMAT or not isinstance(table["format"], int):
                 return Manifest.model_validate(table)
         except UNREADABLE:
             raise InputError(

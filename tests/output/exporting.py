@@ -49,3 +49,23 @@ def rule_on(indicator, values):
     return f"LONG if {indicator} is VeryHigh else HOLD if {indicator} is Low else " + (
         f"LONG if {indicator} < {threshold!r} else CLOSE_LONG"
     )
+
+
+def penny_bars(count=1500, seed=0, price=5, calm=1):
+    """Prices in whole cents, which are full of ties, with round volumes and a halt."""
+    bars = halted_bars(count, seed)
+    prices = (price * (bars.drop(columns="Volume") / 50) ** (1 / calm)).round(2)
+    return prices.assign(Volume=bars.Volume.round(-5))
+
+
+def in_another_unit(bars, factor, seed=0):
+    """Each price is also off by up to two of its last bits, as adjusting leaves it."""
+    prices = bars.drop(columns="Volume") * factor
+    prices += np.random.default_rng(seed).integers(-2, 3, prices.shape) * np.spacing(prices)
+    return prices.assign(Volume=bars.Volume * factor**-0.5)
+
+
+def rule_on_ties(name):
+    """Rule text that turns on an indicator's level, its sign, and its order beside a quicker one."""
+    slow, quick = example(name), example(name, (2, 3, 2))
+    return f"LONG if xor({slow} is High, {slow} > {quick}) else CLOSE_LONG if {slow} > 0 else HOLD"

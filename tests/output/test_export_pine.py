@@ -14,6 +14,7 @@ from gp_strategies.output.export import export
 from gp_strategies.output.export.pine_library import CALL, HELPER_NAMED, functions_for
 from gp_strategies.rules.bits import levels
 from gp_strategies.rules.indicators import BUILTIN, compute
+from gp_strategies.rules.indicators.computing import tolerance
 from gp_strategies.rules.parsing import parse_rule
 from tests.made_up import random_bars, rules
 from tests.output.exporting import (
@@ -21,9 +22,12 @@ from tests.output.exporting import (
     RECORD,
     example,
     halted_bars,
+    in_another_unit,
     our_decisions,
+    penny_bars,
     replayed,
     rule_on,
+    rule_on_ties,
     saved_rule,
 )
 
@@ -71,7 +75,9 @@ def test_values_levels_and_signals_are_ours_on_every_bar(every_indicator, name):
     (bars, values, saved), result = every_indicator[name]
     # PineTS rounds to 10 decimals, which shows in a ratio of two averages that fade during the halt.
     np.testing.assert_allclose(plotted(result, "Value"), values, rtol=1e-6, atol=1e-7)
-    np.testing.assert_array_equal(np.nan_to_num(plotted(result, "Level"), nan=-1), levels(values, 20))
+    np.testing.assert_array_equal(
+        np.nan_to_num(plotted(result, "Level"), nan=-1), levels(values, 20, *tolerance(example(name)))
+    )
     np.testing.assert_array_equal(plotted(result, "Decision"), our_decisions(saved, bars))
     assert result["trades"]
 
@@ -80,6 +86,13 @@ def test_periods_of_one_give_our_signals():
     bars = random_bars(25)
     tests = [f"{example(name, (1, 2, 1))} > 0.123" for name in TRANSLATED]
     saved = [saved_rule(parse_rule(f"LONG if {test} else CLOSE_LONG")) for test in tests]
+    for one, result in zip(saved, run_pine([export(one, "pine") for one in saved], bars), strict=True):
+        np.testing.assert_array_equal(plotted(result, "Decision"), our_decisions(one, bars), str(one))
+
+
+def test_ties_fall_as_ours_do_on_prices_in_cents():
+    bars = in_another_unit(penny_bars(calm=3)[200:350], 3)
+    saved = [saved_rule(parse_rule(rule_on_ties(name))) for name in TRANSLATED]
     for one, result in zip(saved, run_pine([export(one, "pine") for one in saved], bars), strict=True):
         np.testing.assert_array_equal(plotted(result, "Decision"), our_decisions(one, bars), str(one))
 

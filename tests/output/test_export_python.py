@@ -9,6 +9,7 @@ import pytest
 from hypothesis import example as also
 from hypothesis import given, settings
 
+from gp_strategies.market.halts import halted
 from gp_strategies.output.export import export
 from gp_strategies.rules.indicators import BUILTIN, compute
 from gp_strategies.rules.parsing import parse_rule
@@ -18,9 +19,12 @@ from tests.output.exporting import (
     RECORD,
     example,
     halted_bars,
+    in_another_unit,
     our_decisions,
+    penny_bars,
     replayed,
     rule_on,
+    rule_on_ties,
     saved_rule,
 )
 
@@ -46,7 +50,8 @@ def imported(saved):
 def assert_our_positions(saved):
     positions = imported(saved).positions(BARS)
     assert positions.dtype == bool and positions.index.equals(BARS.index)
-    np.testing.assert_array_equal(positions.iloc[:-1], replayed(saved, BARS).account().long[1:])
+    fills = ~halted(BARS)[1:]
+    np.testing.assert_array_equal(positions.iloc[:-1][fills], replayed(saved, BARS).account().long[1:][fills])
     assert positions.iloc[-1] == (replayed(saved, BARS).signal().position == "LONG")
 
 
@@ -80,11 +85,19 @@ def test_every_indicator_gives_our_decisions(name):
     np.testing.assert_array_equal(imported(saved).decisions(BARS), expected)
 
 
+@pytest.mark.parametrize("name", BUILTIN)
+def test_ties_fall_as_ours_do_in_any_unit(name):
+    bars, saved = penny_bars(calm=10), saved_rule(parse_rule(rule_on_ties(name)))
+    expected = pd.Series(our_decisions(saved, bars)).map({1: 1, -1: 0})
+    np.testing.assert_array_equal(imported(saved).decisions(in_another_unit(bars, 1e-6)), expected)
+
+
 @pytest.mark.parametrize("trading", ACCOUNTS, ids=str)
 @settings(max_examples=12)
 @given(rule=rules())
 @also(rule=parse_rule("LONG"))
 @also(rule=SWING)
+@also(rule=parse_rule("LONG if RELATIVE_VOLUME(2) < 0.01 else CLOSE_LONG if ROC(1) < 0 else HOLD"))
 def test_random_rules_give_our_trades_in_backtesting_py(rule, trading):
     pytest.importorskip("backtesting")
     saved = saved_rule(rule, **trading)

@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import ta
+import talib
 
 from gp_strategies.rules.indicators import BUILTIN, compute
 from gp_strategies.rules.indicators.computing import filled
@@ -40,6 +41,11 @@ def hlc(bars):
     return bars.High, bars.Low, bars.Close
 
 
+def in_ticks(bars):
+    """Rounded prices as multiples of 3, in which ta's sums, means and differences are exact."""
+    return (bars * 10).round() * 3 if bars.equals(bars.round(1)) else bars
+
+
 def slow_kdj(bars, n):
     k = d = 50
     rows = np.full((len(bars), 3), np.nan)
@@ -65,7 +71,7 @@ REFERENCE = {
     "TRIX": (13, lambda b, n: ta.trend.trix(b.Close, window=n)),
     "CCI": (4, lambda b, n: ta.trend.cci(*hlc(b), window=n)),
     "AROON": (5, lambda b, n: ta.trend.AroonIndicator(b.High, b.Low, window=n).aroon_indicator()),
-    "ADX": (9, lambda b, n: ta.trend.adx(*hlc(b), window=n)),
+    "ADX": (9, lambda b, n: ta.trend.adx(*hlc(in_ticks(b)), window=n)),
     "VORTEX": (5, lambda b, n: ta.trend.VortexIndicator(*hlc(b), window=n).vortex_indicator_diff()),
     "RSI": (4, lambda b, n: ta.momentum.RSIIndicator(b.Close, window=n).rsi()),
     "STOCH": (11, lambda b, n, m: ta.momentum.stoch(*hlc(b), window=n).rolling(m).mean()),
@@ -92,11 +98,11 @@ REFERENCE = {
     "ULCER": (4, lambda b, n: ta.volatility.ulcer_index(b.Close, window=n)),
     "RELATIVE_VOLUME": (4, lambda b, n: b.Volume / b.Volume.rolling(n).apply(np.mean, raw=True)),
     "PVO": (7, lambda b, f, s: ta.momentum.pvo(b.Volume, window_fast=f, window_slow=s)),
-    "OBV": (0, lambda b: ta.volume.on_balance_volume(b.Close, b.Volume)),
+    "OBV": (0, lambda b: talib.OBV(b.Close, b.Volume)),
     "FORCE": (5, lambda b, n: ta.volume.force_index(b.Close, b.Volume, window=n)),
     "CMF": (4, lambda b, n: ta.volume.chaikin_money_flow(*hlc(b), b.Volume, window=n)),
     "VWAP": (4, lambda b, n: ta.volume.volume_weighted_average_price(*hlc(b), b.Volume, window=n)),
-    "MFI": (4, lambda b, n: ta.volume.money_flow_index(*hlc(b), b.Volume, window=n)),
+    "MFI": (4, lambda b, n: ta.volume.money_flow_index(*hlc(in_ticks(b)), b.Volume, window=n)),
 }
 
 
@@ -185,6 +191,15 @@ def test_scaling_changes_only_the_unit(name, columns, in_that_unit):
     bars = halted_bars()
     scaled = bars.assign(**{column: bars[column] * 1024 for column in columns})
     np.testing.assert_array_equal(values(name, scaled), values(name, bars) * 1024 ** (name in in_that_unit))
+
+
+@every_indicator
+def test_a_period_beyond_the_bars_is_undefined_without_being_computed(name):
+    for place in range(len(BUILTIN[name].periods)):
+        periods = [2] * len(BUILTIN[name].periods)
+        periods[place] = len(BARS) + 1
+        assert BUILTIN[name](BARS, *periods).isna().all()
+        assert np.isnan(compute(example(name, tuple(periods)), BARS[[]])).all()
 
 
 def test_an_undefined_value_repeats_the_last_defined_one():

@@ -162,3 +162,18 @@ def test_a_bad_rule_file_names_itself_and_the_cause(tmp_path, content, cause):
     (path := tmp_path / "rule.toml").write_text(content)
     with pytest.raises(gps.InputError, match=f"rule.toml.*{cause}"):
         gps.Strategy.load(path)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_an_accent_may_stand_anywhere_in_a_comment(tmp_path, encoding):
+    for place in range(100):
+        (path := tmp_path / "rule.toml").write_text(f'#{"x" * place}é €\nformat = 1\nrule = "LONG"', encoding)
+        assert str(gps.Strategy.load(path)) == "LONG"
+
+
+@pytest.mark.parametrize("word", ["é", "Börse", "€", "日期", "📈"])
+def test_utf_8_is_read_as_it_is_written(tmp_path, word):
+    for place in range(100):
+        text = f'format = 1\nrule = "LONG"\nrecord.symbol = "{"x" * place}{word}"'
+        (path := tmp_path / "rule.toml").write_text(text, "utf-8")
+        assert gps.Strategy.load(path).record["symbol"] == "x" * place + word

@@ -6,7 +6,8 @@ from gp_strategies.config import Trading
 from gp_strategies.errors import InputError
 from gp_strategies.output.export.origin import title
 from gp_strategies.output.export.pine_library import functions_for
-from gp_strategies.output.export.program import Program, heading
+from gp_strategies.output.export.program import Program, heading, tolerance_code
+from gp_strategies.rules.indicators import BUILTIN
 from gp_strategies.rules.language import LEVELS, Op
 from gp_strategies.rules.rule_file import SavedRule
 
@@ -69,16 +70,20 @@ def render(saved: SavedRule) -> str:
 
 def _body(program: Program, window: int) -> Iterator[str]:
     """Every indicator is computed on every bar, before the lazy conditions read it."""
-    for name, indicator in program.indicators.items():
+    indicators = program.indicators
+    for name, indicator in indicators.items():
         if max(indicator.parameters, default=0) > LONGEST_PERIOD:
             raise InputError(
                 f"{indicator} is too long for Pine Script: the limit is {LONGEST_PERIOD:,} bars."
             )
-        yield f"float {name} = fixnan({indicator.name}({', '.join(map(str, indicator.parameters))}))"
+        values = f"{indicator.name}({', '.join(map(str, indicator.parameters))})"
+        if not BUILTIN[indicator.name].has_unit:
+            values = f"snapped({values})"
+        yield f"float {name} = fixnan({values})"
     for level, name in program.levels.items():
         if window >= HISTORY:
             raise InputError(f"levels.window is too long for Pine Script: keep it below {HISTORY:,} bars.")
-        yield f"int {level} = level({name}, {window})"
+        yield f"int {level} = level({name}, {window}, {tolerance_code(indicators[name])})"
     defined = [f"not na({name})" for name in (*program.levels, *program.plain)]
     yield f"bool ready = {' and '.join(defined) or 'true'}"
     yield from (f"bool {side} = {condition}" for side, condition in program.sides.items())

@@ -16,6 +16,18 @@ HELPERS = """\
 ratio(float above, float below) =>
     math.sign(below) == 0 ? na : above / below
 
+// a less b, and exactly 0 if they are within 1e-12 of each other, relatively.
+excess(float a, float b) =>
+    math.abs(a - b) * 1e12 <= math.abs(b) ? 0.0 : a - b
+
+above(float a, float b, float relative, float absolute) =>
+    a - b > relative * math.abs(b) + absolute
+
+// A value that misses a number of four decimals only by rounding noise becomes that number.
+snapped(float x) =>
+    float near = math.round(x * 1e4) / 1e4
+    math.abs(x - near) * 1e9 < 1 + math.abs(near) ? near : x
+
 xor(bool a, bool b) =>
     a != b
 
@@ -58,7 +70,7 @@ peakAge(float x, int n) =>
     float peak = x
     float age = 0.0
     for lag = 1 to n
-        if x[lag] >= peak
+        if excess(x[lag], peak) >= 0
             peak := x[lag]
             age := lag
     na(x[n]) ? na : age
@@ -94,12 +106,14 @@ onceTraded(float x) =>
     ta.cum(nz(volume)) > 0 ? x : na
 
 // 0 to 4: the fifth of the previous n values' range in which x lies.
-level(float x, int n) =>
+level(float x, int n, float relative, float absolute) =>
     float least = ta.lowest(x[1], n)
-    float span = ta.highest(x[1], n) - least
-    float rise = 5 * (x - least)
+    float most = ta.highest(x[1], n)
+    float span = most - least
+    float slack = relative * math.max(math.abs(least), math.abs(most)) + absolute
+    float rise = 5 * (x - least + slack)
     int fifth = rise >= 4 * span ? 4 : rise >= 3 * span ? 3 : rise >= 2 * span ? 2 : rise >= span ? 1 : 0
-    na(x[n]) ? na : span == 0 and rise == 0 ? 2 : fifth"""
+    na(x[n]) ? na : span <= slack and math.abs(x - least) <= slack ? 2 : fifth"""
 HELPER_NAMED = {re.findall(r"^\w+", text, re.MULTILINE)[0]: text for text in HELPERS.split("\n\n")}
 CALL = re.compile(r"(?<![\w.])(\w+)\(")
 

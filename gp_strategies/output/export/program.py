@@ -8,13 +8,13 @@ from gp_strategies.errors import InputError
 from gp_strategies.output.cases import cases
 from gp_strategies.output.export.origin import origin
 from gp_strategies.rules.indicators import BUILTIN
+from gp_strategies.rules.indicators.computing import tolerance
 from gp_strategies.rules.language import (
     LEVELS,
     Comparison,
     Expression,
     Indicator,
     LevelTest,
-    Node,
     Op,
     Operand,
     Rule,
@@ -68,12 +68,8 @@ class Program:
         if isinstance(part, LevelTest):
             code = f"{_variable(part.indicator)}_level == {LEVELS[part.level]}"
         elif isinstance(part, Comparison):
-            if isinstance(part.left, Indicator) or isinstance(part.right, Indicator):
-                code = f"{_variable(part.left)} {part.sign} {_variable(part.right)}"
-            else:
-                # Two numbers would give a plain Python bool, which `~` turns into -1 or -2.
-                holds = part.left > part.right if part.sign == ">" else part.left < part.right
-                return self._code(Node(Op.TRUE if holds else Op.FALSE))
+            high, low = (part.left, part.right) if part.sign == ">" else (part.right, part.left)
+            return f"above({_variable(high)}, {_variable(low)}, {tolerance_code(high, low)})"
         elif not part.args:
             return self.spelling[part.op]
         else:
@@ -81,6 +77,11 @@ class Program:
             spelling = self.spelling[part.op]
             code = spelling.join(args) if part.op in (Op.AND, Op.OR) else spelling.format(*args)
         return f"({code})" if bracketed else code
+
+
+def tolerance_code(*operands: Operand) -> str:
+    """The last two arguments of `above` and of a level."""
+    return ", ".join(map(repr, tolerance(*operands)))
 
 
 def heading(saved: SavedRule, comment: str) -> str:

@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Iterator
 
-from gp_strategies.output.export.program import Program, heading
+from gp_strategies.market.halts import halted
+from gp_strategies.output.export.program import Program, heading, tolerance_code
 from gp_strategies.output.export.source import source_of
 from gp_strategies.rules.bits import levels
 from gp_strategies.rules.indicators import BUILTIN
 from gp_strategies.rules.indicators.computing import filled
+from gp_strategies.rules.indicators.ties import above, snapped, with_exact_ties
 from gp_strategies.rules.language import LEVELS, Op
 from gp_strategies.rules.rule_file import SavedRule
 
@@ -41,8 +43,16 @@ def positions(bars: pd.DataFrame) -> pd.Series:
 def decisions(bars: pd.DataFrame) -> np.ndarray:
     """LONG, CLOSE_LONG or HOLD at each close. The first case that holds counts."""
     bars = bars.filter(["Open", "High", "Low", "Close", "Volume"]).astype(float).reset_index(drop=True)
+    bars = with_exact_ties(bars)
 {body}
     return np.where(ready, np.select(*zip(*cases, strict=True)), HOLD)
+
+
+def orders(bars: pd.DataFrame) -> np.ndarray:
+    """The decisions, with any that a halt would hold up moved to the close before trading resumes."""
+    idle = pd.Series(halted(bars.reindex(columns=["High", "Low", "Close", "Volume"])))
+    waiting = pd.Series(decisions(bars)).groupby((~idle).cumsum()).ffill()
+    return waiting.mask(idle.shift(-1, fill_value=False)).to_numpy()
 
 
 {functions}def strategy() -> type:
@@ -50,11 +60,11 @@ def decisions(bars: pd.DataFrame) -> np.ndarray:
     from backtesting import Strategy
 
     class Rule(Strategy):
-        decided = None  # decisions made beforehand, because FractionalBacktest rescales the prices
+        decided = None  # orders made beforehand, because FractionalBacktest rescales the prices
 
         def init(self) -> None:
             if self.decided is None:
-                self.decided = decisions(self.data.df)
+                self.decided = orders(self.data.df)
             self.act(0)  # next() is not called on the first bar
 
         def next(self) -> None:
@@ -78,7 +88,7 @@ def backtest(bars: pd.DataFrame) -> pd.Series:
         return abs(size) * price * FEE + FIXED_FEE * (abs(size) >= 1)
 
     test = {runner}(bars, strategy(), cash=CASH, commission=commission{options})
-    return test.run(decided=decisions(bars))
+    return test.run(decided=orders(bars))
 '''
 RUNNERS = {
     "whole": {"home": "backtesting", "runner": "Backtest", "options": ""},
@@ -93,8 +103,7 @@ RUNNERS = {
 def render(saved: SavedRule) -> str:
     program, settings = Program(saved.rule, "Python", SPELLING), saved.settings
     needed: list[Callable[..., object]] = [BUILTIN[used.name].formula for used in program.indicators.values()]
-    if needed:
-        needed += [filled, levels] if program.levels else [filled]
+    needed += [halted, with_exact_ties, filled, snapped, above, *([levels] if program.levels else [])]
     functions = "".join(f"{definition}\n\n\n" for definition in source_of(needed))
     return MODULE.format(
         heading=heading(saved, "#"),
@@ -108,11 +117,14 @@ def render(saved: SavedRule) -> str:
 
 
 def _body(program: Program, window: int) -> Iterator[str]:
-    for name, indicator in program.indicators.items():
+    indicators = program.indicators
+    for name, indicator in indicators.items():
         arguments = ", ".join(["bars", *map(str, indicator.parameters)])
-        yield f"{name} = filled({BUILTIN[indicator.name].formula.__name__}({arguments}))"
+        definition = BUILTIN[indicator.name]
+        values = f"filled({definition.formula.__name__}({arguments}))"
+        yield f"{name} = {values}" if definition.has_unit else f"{name} = snapped({values})"
     for level, name in program.levels.items():
-        yield f"{level} = levels({name}, {window})"
+        yield f"{level} = levels({name}, {window}, {tolerance_code(indicators[name])})"
     yield "ready = np.full(len(bars), True)"
     yield from (f"ready &= {level} != UNDEFINED" for level in program.levels)
     yield from (f"ready &= ~np.isnan({name})" for name in program.plain)

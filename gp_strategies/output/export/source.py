@@ -24,7 +24,12 @@ def source_of(functions: Iterable[Callable[..., Any]]) -> list[str]:
 
 
 def _outside_names(function: ast.FunctionDef) -> list[str]:
-    names = [part for line in function.body for part in ast.walk(line) if isinstance(part, ast.Name)]
+    names = [
+        part
+        for line in [*function.args.defaults, *function.body]
+        for part in ast.walk(line)
+        if isinstance(part, ast.Name)
+    ]
     local = {name.id for name in names if isinstance(name.ctx, ast.Store)}
     local |= {parameter.arg for parameter in function.args.args}
     return [name.id for name in names if name.id not in local]

@@ -3,10 +3,12 @@
 import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import pandas as pd
 
 from gp_strategies.plugins import Registry
+from gp_strategies.rules.indicators.ties import NOISE
 
 Formula = Callable[..., pd.Series]
 
@@ -22,7 +24,7 @@ class Definition:
     and the helpers in output/export/pine_library.py. Without it the Pine export refuses the indicator.
 
     `has_unit` marks values in units of price or volume, and `loops` a formula with a pass over the bars for
-    each bar of its period.
+    each bar of its period. `tie` is how far rounding may move a value, relatively: TIE for plain averages.
     """
 
     formula: Formula
@@ -30,6 +32,7 @@ class Definition:
     pine: str | None = None
     has_unit: bool = False
     loops: bool = False
+    tie: float = NOISE
 
     @property
     def periods(self) -> list[str]:
@@ -44,7 +47,7 @@ BUILTIN: dict[str, Definition] = {}
 INDICATORS = Registry("indicator", BUILTIN)
 
 
-def builtin(name: str, words: str, pine: str | None = None, **traits: bool) -> Callable[[Formula], Formula]:
+def builtin(name: str, words: str, pine: str | None = None, **traits: Any) -> Callable[[Formula], Formula]:
     def define(formula: Formula) -> Formula:
         BUILTIN[name] = Definition(formula, words, pine, **traits)
         return formula

@@ -8,18 +8,30 @@ import pandas as pd
 from gp_strategies.errors import InputError
 from gp_strategies.plugins import blamed_on
 from gp_strategies.rules.indicators.catalogue import BUILTIN, INDICATORS
-from gp_strategies.rules.language import Indicator
+from gp_strategies.rules.indicators.ties import NOISE, TIE, snapped
+from gp_strategies.rules.language import Indicator, Operand
 
 PROBES = 24
 MAX_LOOPED_PERIODS = 100_000
 
 
 def compute(indicator: Indicator, bars: pd.DataFrame) -> np.ndarray:
+    """`bars` come from `with_exact_ties`, so a formula may compare one price with another directly."""
     if indicator.name not in BUILTIN:
         return filled(pd.Series(_users_values(indicator, bars)))
     if max(indicator.parameters, default=0) > len(bars):
         return np.full(len(bars), np.nan)
-    return filled(BUILTIN[indicator.name](bars, *indicator.parameters))
+    definition = BUILTIN[indicator.name]
+    values = filled(definition(bars, *indicator.parameters))
+    return values if definition.has_unit else snapped(values)
+
+
+def tolerance(*operands: Operand) -> tuple[float, float]:
+    """How near these must be to be tied, relatively and absolutely. The most exact one decides."""
+    known = [BUILTIN[each.name] for each in operands if isinstance(each, Indicator) and each.name in BUILTIN]
+    if len(known) < len(operands):
+        return TIE, 0.0
+    return min(each.tie for each in known), 0.0 if any(each.has_unit for each in known) else NOISE
 
 
 def refuse_slow(indicators: Iterable[Indicator], owner: str) -> None:

@@ -6,6 +6,7 @@ import ta
 
 from gp_strategies.rules.indicators.catalogue import builtin
 from gp_strategies.rules.indicators.smoothing import thirds
+from gp_strategies.rules.indicators.ties import excess
 from gp_strategies.rules.indicators.volatility import true_range
 
 
@@ -13,7 +14,7 @@ from gp_strategies.rules.indicators.volatility import true_range
     "RSI",
     "the {n}-bar relative strength index",
     pine="""
-    float move = nz(close - close[1])
+    float move = nz(excess(close, close[1]))
     float gain = smooth(math.max(move, 0), 1.0 / n, n)
     float loss = smooth(math.max(-move, 0), 1.0 / n, n)
     var float strength = na
@@ -56,7 +57,7 @@ def kdj_j(bars: pd.DataFrame, n: int) -> pd.Series:
 @builtin(
     "WILLIAMS_R",
     "the {n}-bar Williams %R",
-    pine="100 * ratio(close - top(high, n), top(high, n) - bottom(low, n))",
+    pine="100 * ratio(close - top(high, n), excess(top(high, n), bottom(low, n)))",
 )
 def williams_r(bars: pd.DataFrame, n: int) -> pd.Series:
     return ta.momentum.williams_r(bars.High, bars.Low, bars.Close, n)
@@ -68,14 +69,14 @@ def williams_r(bars: pd.DataFrame, n: int) -> pd.Series:
     pine="""
     float strength = RSI(n)
     float least = bottom(strength, n)
-    ratio(strength - least, top(strength, n) - least)
+    ratio(excess(strength, least), excess(top(strength, n), least))
     """,
 )
 def stoch_rsi(bars: pd.DataFrame, n: int) -> pd.Series:
     # ta's formula on our RSI, which stands still on a flat stretch.
     strength = rsi(bars, n)
     least = strength.rolling(n).min()
-    return (strength - least) / (strength.rolling(n).max() - least)
+    return excess(strength, least) / excess(strength.rolling(n).max(), least)
 
 
 @builtin("ROC", "the {n}-bar change in percent", pine="percentChange(close, n)")
@@ -98,7 +99,7 @@ def body(bars: pd.DataFrame) -> pd.Series:
     "TSI",
     "the {slow}/{fast} true strength index",
     pine="""
-    float move = close - close[1]
+    float move = excess(close, close[1])
     100 * ratio(expMean(expMean(move, slow), fast), expMean(expMean(math.abs(move), slow), fast))
     """,
 )
@@ -115,9 +116,15 @@ def ppo(bars: pd.DataFrame, fast: int, slow: int) -> pd.Series:
     return ta.momentum.ppo(bars.Close, slow, fast)
 
 
-@builtin("AWESOME", "the {fast}/{slow} awesome oscillator", pine="mean(hl2, fast) - mean(hl2, slow)")
+@builtin(
+    "AWESOME",
+    "the {fast}/{slow} awesome oscillator",
+    pine="excess(mean(hl2, fast), mean(hl2, slow))",
+    has_unit=True,
+)
 def awesome(bars: pd.DataFrame, fast: int, slow: int) -> pd.Series:
-    return ta.momentum.awesome_oscillator(bars.High, bars.Low, fast, slow)
+    middle = (bars.High + bars.Low) / 2
+    return excess(middle.rolling(fast).mean(), middle.rolling(slow).mean())
 
 
 @builtin(

@@ -1,13 +1,17 @@
 """Recursive averages that ta computes in a Python loop, or not at all."""
 
+import numpy as np
 import pandas as pd
 
 
 def wilder(values: pd.Series, n: int) -> pd.Series:
     """Wilder's average, which starts from the mean of the first n values."""
-    seed = values.rolling(n).mean()
-    start = values.where(seed.shift().notna(), seed)
-    return start.ewm(alpha=1 / n, adjust=False).mean()
+    start = values.to_numpy(copy=True)
+    seeded = np.count_nonzero(np.isnan(start)) + n - 1  # only a warm-up is undefined
+    if seeded < len(start):
+        start[seeded] = start[seeded - n + 1 : seeded + 1].mean()
+    start[:seeded] = np.nan
+    return pd.Series(start, values.index).ewm(alpha=1 / n, adjust=False).mean()
 
 
 def thirds(values: pd.Series) -> pd.Series:

@@ -6,34 +6,43 @@ import ta
 
 from gp_strategies.rules.indicators.catalogue import builtin
 from gp_strategies.rules.indicators.smoothing import wilder
+from gp_strategies.rules.indicators.ties import TIE, excess
 from gp_strategies.rules.indicators.volatility import true_range
 
 
-@builtin("Close", "the close", pine="close")
+@builtin("Close", "the close", pine="close", has_unit=True, tie=TIE)
 def close(bars: pd.DataFrame) -> pd.Series:
     return bars.Close
 
 
-@builtin("SMA", "the {n}-bar average close", pine="mean(close, n)")
+@builtin("SMA", "the {n}-bar average close", pine="mean(close, n)", has_unit=True, tie=TIE)
 def sma(bars: pd.DataFrame, n: int) -> pd.Series:
     return ta.trend.sma_indicator(bars.Close, n)
 
 
-@builtin("EMA", "the {n}-bar exponential average close", pine="expMean(close, n)")
+@builtin("EMA", "the {n}-bar exponential average close", pine="expMean(close, n)", has_unit=True, tie=TIE)
 def ema(bars: pd.DataFrame, n: int) -> pd.Series:
     return ta.trend.ema_indicator(bars.Close, n)
 
 
-@builtin("MACD", "the {fast}/{slow} MACD line", pine="expMean(close, fast) - expMean(close, slow)")
+@builtin(
+    "MACD",
+    "the {fast}/{slow} MACD line",
+    pine="excess(expMean(close, fast), expMean(close, slow))",
+    has_unit=True,
+)
 def macd(bars: pd.DataFrame, fast: int, slow: int) -> pd.Series:
-    return ta.trend.macd(bars.Close, slow, fast)
+    return excess(ema(bars, fast), ema(bars, slow))
 
 
 @builtin(
-    "MACD_SIGNAL", "the {m}-bar signal line of the {fast}/{slow} MACD", pine="expMean(MACD(fast, slow), m)"
+    "MACD_SIGNAL",
+    "the {m}-bar signal line of the {fast}/{slow} MACD",
+    pine="expMean(MACD(fast, slow), m)",
+    has_unit=True,
 )
 def macd_signal(bars: pd.DataFrame, fast: int, slow: int, m: int) -> pd.Series:
-    return ta.trend.macd_signal(bars.Close, slow, fast, m)
+    return ta.trend.ema_indicator(macd(bars, fast, slow), m)
 
 
 @builtin("TRIX", "the {n}-bar TRIX", pine="percentChange(expMean(expMean(expMean(close, n), n), n), 1)")
@@ -51,7 +60,7 @@ def trix(bars: pd.DataFrame, n: int) -> pd.Series:
     float distance = 0.0
     for lag = 0 to n - 1
         distance += math.abs(typical[lag] - centre)
-    ratio(typical - centre, 0.015 * distance / n)
+    ratio(excess(typical, centre), 0.015 * excess(centre + distance / n, centre))
     """,
     loops=True,
 )
@@ -61,7 +70,7 @@ def cci(bars: pd.DataFrame, n: int) -> pd.Series:
     mean = typical.rolling(n).mean()
     padded, centre = np.r_[np.full(n - 1, np.nan), typical], mean.to_numpy()
     deviation = sum(np.abs(padded[lag : lag + len(bars)] - centre) for lag in range(n)) / n
-    return (typical - mean) / (0.015 * deviation)
+    return excess(typical, mean) / (0.015 * np.where(deviation > TIE * centre, deviation, np.nan))
 
 
 @builtin(
@@ -86,17 +95,18 @@ def aroon(bars: pd.DataFrame, n: int) -> pd.Series:
     "ADX",
     "the {n}-bar trend strength (ADX)",
     pine="""
-    float up = high - high[1]
-    float down = low[1] - low
-    float plus = wilder(math.max(up, 0) * (up > down ? 1 : 0), n)
-    float minus = wilder(math.max(down, 0) * (down > up ? 1 : 0), n)
+    float lead = excess(high + low, high[1] + low[1])
+    float plus = wilder(math.max(excess(high, high[1]), 0) * (lead > 0 ? 1 : 0), n)
+    float minus = wilder(math.max(excess(low[1], low), 0) * (lead < 0 ? 1 : 0), n)
     wilder(na(plus) ? na : nz(100 * ratio(math.abs(plus - minus), plus + minus)), n)
     """,
 )
 def adx(bars: pd.DataFrame, n: int) -> pd.Series:
     # ta's formula without its loops. The true range cancels out of the directional index.
     up, down = bars.High.diff(), -bars.Low.diff()
-    plus, minus = wilder(up.clip(lower=0) * (up > down), n), wilder(down.clip(lower=0) * (down > up), n)
+    ends = bars.High + bars.Low
+    lead = excess(ends, ends.shift())  # up less down, tied on the scale of the prices
+    plus, minus = wilder(up.clip(lower=0) * (lead > 0), n), wilder(down.clip(lower=0) * (lead < 0), n)
     total = plus + minus
     return wilder(100 * (plus - minus).abs() / total.mask(total == 0, 1), n)
 

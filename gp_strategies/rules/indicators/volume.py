@@ -4,6 +4,7 @@ import pandas as pd
 import ta
 
 from gp_strategies.rules.indicators.catalogue import builtin
+from gp_strategies.rules.indicators.ties import TIE, excess
 
 
 @builtin(
@@ -24,12 +25,30 @@ def pvo(bars: pd.DataFrame, fast: int, slow: int) -> pd.Series:
     return ta.momentum.pvo(bars.Volume, slow, fast)
 
 
-@builtin("OBV", "on-balance volume", pine="onceTraded(ta.cum(close < close[1] ? -nz(volume) : nz(volume)))")
+@builtin(
+    "OBV",
+    "on-balance volume",
+    pine="""
+    float move = nz(excess(close, close[1]), 1)
+    float rising = ta.cum(move > 0 ? nz(volume) : 0)
+    float falling = ta.cum(move < 0 ? nz(volume) : 0)
+    onceTraded(excess(rising, falling))
+    """,
+    has_unit=True,
+    tie=TIE,
+)
 def obv(bars: pd.DataFrame) -> pd.Series:
-    return ta.volume.on_balance_volume(bars.Close, bars.Volume).where(bars.Volume.cummax() > 0)
+    move = bars.Close.diff().fillna(1)  # the first bar counts as a rise
+    rising, falling = (bars.Volume * (move > 0)).cumsum(), (bars.Volume * (move < 0)).cumsum()
+    return excess(rising, falling).where(bars.Volume.cummax() > 0)
 
 
-@builtin("FORCE", "the {n}-bar force index", pine="onceTraded(expMean((close - close[1]) * nz(volume), n))")
+@builtin(
+    "FORCE",
+    "the {n}-bar force index",
+    pine="onceTraded(expMean(excess(close, close[1]) * nz(volume), n))",
+    has_unit=True,
+)
 def force(bars: pd.DataFrame, n: int) -> pd.Series:
     return ta.volume.force_index(bars.Close, bars.Volume, n).where(bars.Volume.cummax() > 0)
 
@@ -43,7 +62,9 @@ def cmf(bars: pd.DataFrame, n: int) -> pd.Series:
     return ta.volume.chaikin_money_flow(bars.High, bars.Low, bars.Close, bars.Volume, n)
 
 
-@builtin("VWAP", "the {n}-bar volume-weighted average price", pine="byVolume(hlc3, n)")
+@builtin(
+    "VWAP", "the {n}-bar volume-weighted average price", pine="byVolume(hlc3, n)", has_unit=True, tie=TIE
+)
 def vwap(bars: pd.DataFrame, n: int) -> pd.Series:
     return ta.volume.volume_weighted_average_price(bars.High, bars.Low, bars.Close, bars.Volume, n)
 
@@ -53,14 +74,15 @@ def vwap(bars: pd.DataFrame, n: int) -> pd.Series:
     "the {n}-bar money flow index",
     pine="""
     float typical = (high + low + close) / 3
-    float rising = total(typical > typical[1] ? typical * nz(volume) : 0, n)
-    float falling = total(typical < typical[1] ? typical * nz(volume) : 0, n)
+    float move = excess(typical, typical[1])
+    float rising = total(move > 0 ? typical * nz(volume) : 0, n)
+    float falling = total(move < 0 ? typical * nz(volume) : 0, n)
     100 * ratio(rising, rising + falling)
     """,
 )
 def mfi(bars: pd.DataFrame, n: int) -> pd.Series:
-    # ta's formula without its loop.
+    # ta's formula without its loop, and with no direction on a tie.
     typical = (bars.High + bars.Low + bars.Close) / 3
-    flow, change = typical * bars.Volume, typical.diff()
+    flow, change = typical * bars.Volume, excess(typical, typical.shift())
     rising, falling = (flow * (change > 0)).rolling(n).sum(), (flow * (change < 0)).rolling(n).sum()
     return 100 - 100 / (1 + rising / falling)
