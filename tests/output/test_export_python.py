@@ -13,6 +13,7 @@ from gp_strategies.market.halts import halted
 from gp_strategies.output.export import export
 from gp_strategies.rules.indicators import BUILTIN, compute
 from gp_strategies.rules.parsing import parse_rule
+from gp_strategies.trading.signals import next_signal
 from tests.made_up import random_bars, rules
 from tests.output.exporting import (
     HOSTILE_ON_ONE_LINE,
@@ -52,7 +53,7 @@ def assert_our_positions(saved):
     assert positions.dtype == bool and positions.index.equals(BARS.index)
     fills = ~halted(BARS)[1:]
     np.testing.assert_array_equal(positions.iloc[:-1][fills], replayed(saved, BARS).account().long[1:][fills])
-    assert positions.iloc[-1] == (replayed(saved, BARS).signal().position == "LONG")
+    assert positions.iloc[-1] == (next_signal(replayed(saved, BARS)).position == "LONG")
 
 
 def assert_our_trades(statistics, saved):

@@ -31,6 +31,9 @@ snapped(float x) =>
 xor(bool a, bool b) =>
     a != b
 
+trueRange(float most, float least) =>
+    excess(math.max(most, nz(close[1], most)), math.min(least, nz(close[1], least)))
+
 percentChange(float x, int n) =>
     (x - x[n]) / x[n] * 100
 
@@ -52,7 +55,7 @@ deviation(float x, int n) =>
     float centre = mean(x, n)
     float squares = 0.0
     for lag = 0 to n - 1
-        squares += (x[lag] - centre) * (x[lag] - centre)
+        squares += math.pow(excess(x[lag], centre), 2)
     math.sqrt(squares / n)
 
 top(float x, int n) =>

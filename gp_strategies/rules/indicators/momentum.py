@@ -132,7 +132,7 @@ def awesome(bars: pd.DataFrame, fast: int, slow: int) -> pd.Series:
     "the {n}-bar ultimate oscillator",
     pine="""
     float pressure = close - math.min(low, close[1])
-    float span = ta.tr(true)
+    float span = trueRange(high, low)
     float quick = ratio(total(pressure, n), total(span, n))
     float middle = ratio(total(pressure, 2 * n), total(span, 2 * n))
     float slow = ratio(total(pressure, 4 * n), total(span, 4 * n))

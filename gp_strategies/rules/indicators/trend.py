@@ -114,7 +114,7 @@ def adx(bars: pd.DataFrame, n: int) -> pd.Series:
 @builtin(
     "VORTEX",
     "the gap between the {n}-bar vortex lines",
-    pine="ratio(total(math.abs(high - low[1]) - math.abs(low - high[1]), n), total(ta.tr(true), n))",
+    pine="ratio(total(math.abs(high - low[1]) - math.abs(low - high[1]), n), total(trueRange(high, low), n))",
 )
 def vortex(bars: pd.DataFrame, n: int) -> pd.Series:
     # ta's formula, which there starts from the mean of all closes, later ones included.

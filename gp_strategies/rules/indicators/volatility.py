@@ -27,7 +27,7 @@ def deviation(values: pd.Series, n: int) -> pd.Series:
     return pd.Series(np.sqrt(n * squares - sums**2).ravel()[: len(values)] / n, values.index)
 
 
-@builtin("ATR", "the {n}-bar average true range", pine="wilder(ta.tr(true), n)", has_unit=True)
+@builtin("ATR", "the {n}-bar average true range", pine="wilder(trueRange(high, low), n)", has_unit=True)
 def atr(bars: pd.DataFrame, n: int) -> pd.Series:
     # ta's formula without its loop, and undefined rather than 0 while warming up.
     return wilder(true_range(bars), n)
@@ -64,7 +64,7 @@ def bb_width(bars: pd.DataFrame, n: int) -> pd.Series:
 @builtin(
     "KELTNER_PERCENT",
     "the close's place in the {n}-bar Keltner channel (0 to 1)",
-    pine="0.5 + ratio(close - mean(hlc3, n), 2 * mean(high - low, n))",
+    pine="0.5 + ratio(close - mean(hlc3, n), 2 * mean(excess(high, low), n))",
 )
 def keltner_percent(bars: pd.DataFrame, n: int) -> pd.Series:
     # ta's formula, which there has values while warming up.
@@ -85,7 +85,7 @@ def donchian_width(bars: pd.DataFrame, n: int) -> pd.Series:
     "MASS",
     "the {fast}/{slow} mass index",
     pine="""
-    float span = expMean(high - low, fast)
+    float span = expMean(excess(high, low), fast)
     total(ratio(span, expMean(span, fast)), slow)
     """,
 )

@@ -56,7 +56,7 @@ def force(bars: pd.DataFrame, n: int) -> pd.Series:
 @builtin(
     "CMF",
     "the {n}-bar Chaikin money flow",
-    pine="byVolume(nz(ratio((close - low) - (high - close), high - low)), n)",
+    pine="byVolume(nz(ratio((close - low) - (high - close), excess(high, low))), n)",
 )
 def cmf(bars: pd.DataFrame, n: int) -> pd.Series:
     return ta.volume.chaikin_money_flow(bars.High, bars.Low, bars.Close, bars.Volume, n)
