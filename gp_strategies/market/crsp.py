@@ -3,7 +3,7 @@
 import pandas as pd
 
 from gp_strategies.config import Data
-from gp_strategies.market.cells import as_text, to_numbers
+from gp_strategies.market.cells import as_text, decimal_mark, to_numbers
 from gp_strategies.market.columns import OHLC, plain
 from gp_strategies.market.notes import count
 
@@ -20,7 +20,7 @@ def crsp_columns(
 ) -> dict[str, pd.Series]:
     """`columns` as other files would have them. A price of 0 is none, and a negative one a quote."""
     named = {plain(name): cells.iloc[:, at] for at, name in enumerate(names)}
-    mark = data.decimal or "."
+    mark = data.decimal or decimal_mark([columns["close"]])
     prices = {role: to_numbers(columns[role], role, mark) for role in OHLC if role in columns}
     count(
         notes,

@@ -59,5 +59,6 @@ def test_crsp_follows_the_permno(read_all, header):
     ]
 
 
-def test_crsp_with_no_ticker(read):
-    assert read("PERMNO,date,PRC\n14593,20200601,-5.5\n14593,20200602,5.75\n").symbol == "14593"
+def test_crsp_with_no_ticker_and_decimal_commas(read):
+    prices = read("PERMNO;date;PRC\n14593;20200601;-5,5\n14593;20200602;5,75\n")
+    assert (prices.symbol, prices.bars["Close"].tolist()) == ("14593", [5.5, 5.75])
