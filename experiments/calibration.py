@@ -1,6 +1,9 @@
-"""How often the luck test gives p <= 0.05 on markets with a planted rule, and on pure noise."""
+"""The luck test's passes on pure noise, on planted rules and on artefacts, and the verdicts."""
+
+from itertools import product
 
 import pandas as pd
+from artefacts import OTHER_KINDS, TUNING_KINDS, artefact_market
 from common import arguments, save, workers
 from markets import OTHER_FAMILIES, TUNING_FAMILIES, noise_market, planted_market
 from scipy.stats import binomtest
@@ -8,22 +11,29 @@ from scipy.stats import binomtest
 import gp_strategies as gps
 from gp_strategies.parallel import open_executor
 
-PLANTED_SEEDS, NOISE_SEEDS = range(200, 206), range(200)
+# For each kind of market: how one is made from a family and a seed, its families, and the seeds.
+MARKETS = {
+    "artefact": (artefact_market, TUNING_KINDS + OTHER_KINDS, range(200, 204)),
+    "planted": (
+        lambda *drawn: planted_market(*drawn).bars,
+        TUNING_FAMILIES + OTHER_FAMILIES,
+        range(200, 206),
+    ),
+    "noise": (lambda _, seed: noise_market(seed), [None], range(200)),
+}
 
 
 def judged(job):
     """Each market is a command of its own, so its p-value is not corrected for the others."""
-    family, seed = job
-    bars = planted_market(family, seed).bars if family else noise_market(seed)
+    kind, family, seed = job
+    bars = MARKETS[kind][0](family, seed)
     result = gps.evolve(bars, settings={"validation.shuffles": 39}, seed=seed, jobs=1)
-    kind = ("planted", family.__name__) if family else ("noise", "")
-    return *kind, seed, result.p_value, result.verdict
+    return kind, family.__name__ if family else "", seed, result.p_value, result.verdict
 
 
 def rate(rows):
     passed = int((rows.p_value <= 0.05).sum())
     low, high = binomtest(passed, len(rows)).proportion_ci()
-    edges = (rows.verdict == "edge").sum()
     return pd.Series(
         {
             "markets": len(rows),
@@ -31,16 +41,17 @@ def rate(rows):
             "share": passed / len(rows),
             "low": low,
             "high": high,
-            "edges": edges,
+            "fragile": (rows.verdict == "fragile").sum(),
+            "edges": (rows.verdict == "edge").sum(),
         }
     )
 
 
 if __name__ == "__main__":
     given = arguments(__doc__)
-    jobs = [(family, seed) for family in TUNING_FAMILIES + OTHER_FAMILIES for seed in PLANTED_SEEDS]
+    jobs = [job for kind, (_, families, seeds) in MARKETS.items() for job in product([kind], families, seeds)]
     with open_executor(**workers(given)) as executor:
-        rows = sorted(executor.map(judged, jobs + [(None, seed) for seed in NOISE_SEEDS], seconds=1000))
+        rows = sorted(executor.map(judged, jobs, seconds=1000))
     table = pd.DataFrame(rows, columns=["kind", "family", "seed", "p_value", "verdict"])
     save(given, "calibration_markets", table, False)
     save(given, "calibration", table.groupby("kind").apply(rate))

@@ -1,3 +1,4 @@
+import importlib
 import json
 import os
 import signal
@@ -56,3 +57,15 @@ class Finished(NamedTuple):
     def json(self):
         assert self.status == 0, self.err
         return json.loads(self.out, parse_constant=pytest.fail)
+
+
+@pytest.fixture
+def markets(monkeypatch):
+    """The made-up markets behind the published figures."""
+    monkeypatch.syspath_prepend(Path(__file__).parents[1] / "experiments")
+    return importlib.import_module("markets")
+
+
+@pytest.fixture
+def artefacts(markets):
+    return importlib.import_module("artefacts")

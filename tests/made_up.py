@@ -88,7 +88,7 @@ SMALL_OPTIONS = [word for key, value in SMALL.items() for word in ("--set", f"{k
 
 
 def bouncing_bars(count=900, seed=0):
-    """A market with a strong edge: a fall is followed by a rise, and a rise by a fall."""
+    """A market with a strong but fragile pattern: a fall is followed by a rise, and a rise by a fall."""
     bars = random_bars(count, seed)
     moves = np.log(bars.Close).diff().fillna(0).to_numpy(copy=True)
     for bar in range(1, count):
@@ -98,6 +98,14 @@ def bouncing_bars(count=900, seed=0):
     return bars.assign(
         Open=opens, High=np.maximum(opens, close) * 1.003, Low=np.minimum(opens, close) * 0.997, Close=close
     )
+
+
+def trending_bars(count=900, seed=0):
+    """A market with a strong edge: it climbs for 50 bars, then sinks for 50."""
+    bars = random_bars(count, seed)
+    drift = np.where(np.arange(count) % 100 < 50, 0.007, -0.007)
+    bars[["Open", "High", "Low", "Close"]] *= np.exp(drift.cumsum())[:, None]
+    return bars
 
 
 def write_prices(folder, symbol, count=400, seed=0):

@@ -1,6 +1,5 @@
 """The made-up markets behind the published figures, and the scripts' handling of missing prices."""
 
-import importlib
 import subprocess
 import sys
 from pathlib import Path
@@ -10,12 +9,6 @@ import pytest
 import gp_strategies as gps
 
 SCRIPTS = Path(__file__).parents[1] / "experiments"
-
-
-@pytest.fixture
-def markets(monkeypatch):
-    monkeypatch.syspath_prepend(SCRIPTS)
-    return importlib.import_module("markets")
 
 
 def test_noise_has_fat_tails_and_clustered_volatility_but_no_memory(markets):

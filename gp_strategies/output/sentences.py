@@ -58,7 +58,7 @@ def latest_third(result: "Outcome") -> str:
 
 def checks(result: "Outcome") -> list[str]:
     """The luck test and what stands beside it, a sentence each."""
-    if not (found := result.checks):
+    if result.no_rule_tested or not (found := result.checks):
         return []
     lines = []
     if sharpes := result.shuffled_sharpes:
@@ -66,32 +66,31 @@ def checks(result: "Outcome") -> list[str]:
 
         matched = matches(result.out_of_sample.sharpe, sharpes).sum()
         lines.append(f"Luck test: {matched} of {len(sharpes)} shuffled markets did at least as well.")
-    holding = sum(fold.holds for fold in result.folds)
-    if holding:
+    if without := sum(fold.holds for fold in result.folds):
         lines.append(
-            f"In {holding} of {len(result.folds)} windows no rule cleared the hurdle, so the search held."
+            f"In {without} of {len(result.folds)} windows no rule was found, so buy-and-hold stood in."
         )
-    if holding < len(result.folds):
-        (low, high), late = found.sharpe_lead_interval, found.delayed
-        ahead = result.out_of_sample.sharpe > result.buy_and_hold.sharpe
-        if found.break_even_fee is None:
-            fee = (
-                "No fee up to 10% a side removes the lead."
-                if ahead
-                else "It trails holding even without fees."
-            )
-        else:
-            turns = (
-                "The lead over holding vanishes at a fee of"
-                if ahead
-                else "It would lead holding only at fees below"
-            )
-            fee = f"{turns} {found.break_even_fee:.3%} a side."
-        lines += [
-            f"Sharpe less holding's: {low:+.2f} to {high:+.2f} (95% bootstrap interval).",
-            fee,
-            f"With fills one bar later: {percent(late.return_pct)} and Sharpe {late.sharpe:.2f}.",
-        ]
+    (low, high), late = found.sharpe_lead_interval, found.delayed
+    ahead = result.out_of_sample.sharpe > result.buy_and_hold.sharpe
+    if found.break_even_fee is None:
+        fee = "No fee up to 10% a side removes the lead." if ahead else "It trails holding even without fees."
+    else:
+        turns = (
+            "The lead over holding vanishes at a fee of"
+            if ahead
+            else "It would lead holding only at fees below"
+        )
+        fee = f"{turns} {found.break_even_fee:.3%} a side."
+    lines += [
+        f"Sharpe less holding's: {low:+.2f} to {high:+.2f} (95% bootstrap interval).",
+        fee,
+        f"With fills one bar later: {percent(late.return_pct)} and Sharpe {late.sharpe:.2f}.",
+    ]
+    if doubt := found.doubt:
+        lines.append(
+            f"Doubtful fills: {doubt.fills_pct:.3g}% of all, mostly where {doubt.reason}. "
+            f"With those made cautiously: Sharpe {doubt.sharpe:.2f}."
+        )
     if found.deflated_sharpe is not None:
         lines.append(
             f"Deflated Sharpe of the latest training winner: {found.deflated_sharpe:.2f} (a diagnostic)."
@@ -102,23 +101,30 @@ def checks(result: "Outcome") -> list[str]:
 def held_back(result: "Outcome") -> str:
     fitness = result.latest.best.fitness
     if fitness is None:
-        return (
-            "No rule had enough trades and a finite fitness, so the rule is to hold. One that was rejected:"
-        )
+        return "No rule was found: none had enough trades and a finite fitness. One that was rejected:"
     return (
-        f"The data shows nothing clear enough to trade, so the rule is to hold. "
+        "No rule was found: the data shows nothing clear enough to trade. "
         f"The best rule, which was rejected, scored {fitness:.2f} where {result.hurdle:g} is needed:"
     )
 
 
 def family_verdict(summary: pd.DataFrame) -> str:
-    """One sentence on all the rows of an experiment's summary."""
+    """One sentence on all the rows of an experiment's summary, and one on any fragile leads."""
     dates = f"from {str(summary['start'].min())[:10]} to {str(summary['end'].max())[:10]}"
     if summary["p_adjusted"].isna().all():
         ahead = (summary["sharpe_lead"] > 0).sum()
         return f"Not tested against luck: {ahead} of {len(summary)} runs beat holding's Sharpe ratio {dates}."
     edges = summary[summary["verdict"] == "edge"]
     if edges.empty:
-        return f"No evidence of an edge in any of {len(summary)} runs {dates}, after correction."
-    symbols = ", ".join(edges["symbol"].unique())
-    return f"Evidence of an edge in {len(edges)} of {len(summary)} runs {dates}, after correction: {symbols}."
+        said = f"No evidence of an edge in any of {len(summary)} runs {dates}, after correction."
+    else:
+        share, symbols = f"{len(edges)} of {len(summary)} runs", ", ".join(edges["symbol"].unique())
+        said = f"Evidence of an edge in {share} {dates}, after correction: {symbols}."
+    fragile = summary[summary["verdict"] == "fragile"]
+    if fragile.empty:
+        return said
+    reasons = "; ".join(
+        f"{', '.join(rows['symbol'].unique())}, because {reason}"
+        for reason, rows in fragile.groupby("fragile_because", sort=False)
+    )
+    return f"{said} Fragile, with a lead that rests on fills that may not be real: {reasons}."

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from gp_strategies.validation.outcome import Outcome
 
 COLOURS = {"LONG": "green", "CLOSE_LONG": "red", "HOLD": "yellow", "logic": "cyan", "test": ""}
-VERDICT_COLOURS = {"edge": "bold green", "no better than holding": "bold yellow"}
+VERDICT_COLOURS = {"edge": "bold green", "fragile": "bold yellow", "no better than holding": "bold yellow"}
 METRIC_HEADINGS = ("Return", "Sharpe", "Drawdown", "Trades")
 TRADES_SHOWN = 10
 

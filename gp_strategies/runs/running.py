@@ -115,8 +115,8 @@ class Runner:
             self.progress("Searching", done, len(self.tasks))
 
     def _luck_test(self, task: Task) -> LuckTest:
-        real = self.folder.record(task.name, Outcome).out_of_sample.sharpe
-        return LuckTest(task, real, self.folder.shuffles(task.name), self._most[task.name])
+        outcome = self.folder.record(task.name, Outcome)
+        return LuckTest(task, outcome, self.folder.shuffles(task.name), self._most[task.name])
 
     def _shuffle(self, executor: Executor) -> None:
         tasks = [task for task in self.tasks if self._most[task.name] and not self._luck_test(task).result]
@@ -160,7 +160,10 @@ class Runner:
                     "p_value": p_value,
                     "p_adjusted": adjusted[task.name],
                     "verdict": verdict(
-                        adjusted[task.name], outcome.out_of_sample.sharpe, outcome.buy_and_hold.sharpe
+                        adjusted[task.name],
+                        outcome.out_of_sample.sharpe,
+                        outcome.buy_and_hold.sharpe,
+                        outcome.doubt,
                     ),
                     "shuffled_sharpes": self.folder.shuffles(task.name)[:shuffles],
                     "settings": task.settings,

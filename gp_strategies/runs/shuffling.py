@@ -4,19 +4,22 @@ from collections.abc import Iterator
 
 from gp_strategies.runs.experiment import Task
 from gp_strategies.validation.luck import ENOUGH_MATCHES, matches, settled
+from gp_strategies.validation.outcome import Outcome
 
 
 class LuckTest:
     """One task's shuffles. They come back in any order, and count only in their own."""
 
-    def __init__(self, task: Task, real: float, sharpes: list[float], most: int) -> None:
-        self.task, self.real, self.sharpes, self.most = task, real, sharpes, most
+    def __init__(self, task: Task, outcome: Outcome, sharpes: list[float], most: int) -> None:
+        self.task, self.real, self.sharpes, self.most = task, outcome.out_of_sample.sharpe, sharpes, most
+        self._no_rule_tested = outcome.no_rule_tested
         self.issued = len(sharpes)
         self._early: dict[int, float] = {}
 
     @property
     def result(self) -> tuple[float, int] | None:
-        return settled(self.real, self.sharpes, self.most)
+        """The p-value and the number of shuffles behind it."""
+        return (1.0, 0) if self._no_rule_tested else settled(self.real, self.sharpes, self.most)
 
     @property
     def needs_the_next(self) -> bool:

@@ -40,6 +40,7 @@ def summary_row(outcome: Outcome, point: Mapping[str, Any]) -> dict[str, object]
         "p_value": outcome.p_value,
         "p_adjusted": outcome.p_adjusted,
         "verdict": outcome.verdict,
+        "fragile_because": outcome.doubt.reason if outcome.doubt and outcome.verdict == "fragile" else None,
         "rule": str(outcome.rule),
     }
     return {

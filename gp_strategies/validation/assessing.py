@@ -26,7 +26,7 @@ from gp_strategies.validation.walk_forward import (
 )
 from gp_strategies.validation.windows import Window
 
-UNUSABLE = "Where no rule reached search.min_trades with a finite fitness, the search held."
+UNUSABLE = "Where no rule reached search.min_trades with a finite fitness, buy-and-hold stood in."
 DELISTED_AFTER = 10  # bars of the other stocks
 
 
@@ -60,7 +60,7 @@ def assess(study: Study, seed: int, on_search: Callable[[int, int], None] = lamb
         buy_and_hold=held.metrics(),
         latest_third=latest_third(traded, held),
         checks=None
-        if settings.validation.shuffles == 0
+        if settings.validation.shuffles == 0 or set(codes) == {LONG}
         else run_checks(study, decisions, traded, held, latest, seed),
         latest=Choice(**_choice(study, latest, plan.latest)),
         hurdle=hurdle(settings.search),

@@ -8,6 +8,7 @@ import numpy as np
 from gp_strategies.rules.bits import pack, unpack
 from gp_strategies.trading.account import Portfolio, holding
 from gp_strategies.trading.metrics import Metrics, Ratios, Record, finite
+from gp_strategies.validation.fills import Doubt, doubt_fills
 from gp_strategies.validation.study import Study
 from gp_strategies.validation.walk_forward import Trained, trade, trade_code
 
@@ -31,6 +32,7 @@ class Checks(Record):
     deflated_sharpe: float | None  # the probability that the latest training winner beats the best of luck
     break_even_fee: float | None  # a side; None if there is no lead without fees, or no fee removes it
     delayed: Metrics  # with every fill one bar later
+    doubt: Doubt | None = None  # None if the prices vouch for every fill
 
 
 def latest_third(traded: Portfolio, held: Portfolio) -> Period:
@@ -64,6 +66,7 @@ def run_checks(
         deflated_sharpe=_deflated_winner(study, latest),
         break_even_fee=_break_even_fee(study, decisions),
         delayed=trade(study, later, study.plan.out_of_sample).metrics(),
+        doubt=doubt_fills(traded),
     )
 
 

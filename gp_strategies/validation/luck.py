@@ -12,6 +12,7 @@ from gp_strategies.config import Validation
 from gp_strategies.errors import InputError
 from gp_strategies.market.panel import Panel
 from gp_strategies.market.prices import Prices
+from gp_strategies.validation.fills import Doubt
 from gp_strategies.validation.study import Study
 from gp_strategies.validation.walk_forward import out_of_sample, walk_forward
 
@@ -19,8 +20,9 @@ SIGNIFICANCE = 0.05
 USUAL_SHUFFLES = 199
 ENOUGH_MATCHES = 10
 ROUNDING = 1e-9
+LEAST_KEPT = 0.5  # of the lead, once the doubtful fills are made cautiously
 
-Verdict = Literal["edge", "no better than holding", "no evidence"]
+Verdict = Literal["edge", "fragile", "no better than holding", "no evidence"]
 
 
 def most_shuffles(validation: Validation, results: int) -> int:
@@ -109,7 +111,10 @@ def holm(p_values: Sequence[float]) -> list[float]:
     return adjusted.clip(max=1).tolist()
 
 
-def verdict(p_adjusted: float, sharpe: float, holding_sharpe: float) -> Verdict:
+def verdict(p_adjusted: float, sharpe: float, holding_sharpe: float, doubt: Doubt | None = None) -> Verdict:
     if p_adjusted > SIGNIFICANCE:
         return "no evidence"
-    return "edge" if sharpe > holding_sharpe + ROUNDING else "no better than holding"
+    to_beat = max(holding_sharpe, 0)
+    if sharpe <= to_beat + ROUNDING:
+        return "no better than holding"
+    return "fragile" if doubt and doubt.sharpe - to_beat < LEAST_KEPT * (sharpe - to_beat) else "edge"

@@ -7,11 +7,12 @@ import pandas as pd
 from pydantic import Field, PlainSerializer, PlainValidator
 
 from gp_strategies.config import Settings
-from gp_strategies.rules.language import Node, Rule
+from gp_strategies.rules.language import Node, Op, Rule
 from gp_strategies.rules.rule_file import SavedRule, as_text, from_text
 from gp_strategies.trading.metrics import Metrics, Record, spoken
 from gp_strategies.trading.signals import Signal
 from gp_strategies.validation.checks import Checks, Period
+from gp_strategies.validation.fills import Doubt
 from gp_strategies.validation.luck import Verdict
 
 RuleAsText = Annotated[
@@ -70,7 +71,7 @@ class Outcome(Record):
     out_of_sample: Metrics
     buy_and_hold: Metrics
     latest_third: Period
-    checks: Checks | None  # None without a luck test
+    checks: Checks | None  # None without a luck test, or without a rule to test
     rule_file: Path | None = None
     latest: Choice  # the rule to trade now
     hurdle: float | None
@@ -98,18 +99,43 @@ class Outcome(Record):
         return self.latest.rule
 
     @property
+    def no_rule_tested(self) -> bool:
+        """Whether no rule was found for any test window, so that the account is just buy-and-hold."""
+        return all(fold.rule.op is Op.LONG for fold in self.folds)
+
+    @property
+    def doubt(self) -> Doubt | None:
+        """The fills that the prices can't vouch for, if there are any."""
+        return self.checks.doubt if self.checks else None
+
+    @property
     def verdict_text(self) -> str:
-        """The verdict in one sentence."""
+        """The verdict in a sentence or two."""
         ours, held = self.out_of_sample, self.buy_and_hold
         subject = f"a portfolio of {len(self.stocks)} stocks" if self.stocks else self.symbol
         where = f"{subject} from {spoken(ours.start)} to {spoken(ours.end)}"
         sharpes = f"a Sharpe ratio of {ours.sharpe:.2f} against {held.sharpe:.2f} for holding"
         if self.p_adjusted is None:
             return f"Not tested against luck: on {where} the search had {sharpes}."
-        p = f"p = {self.p_adjusted:.3g}" + " after correction" * (self.p_adjusted != self.p_value)
+        if self.no_rule_tested and self.p_adjusted == 1:
+            return f"No evidence of an edge in {where}: the search found no rule for any test window."
+        p = f"p = {self.p_adjusted:.3g}"
+        if self.p_adjusted != self.p_value:
+            p += " after correction"
         if self.verdict == "edge":
             return f"Evidence of an edge in {where}: the search did better than luck ({p}), with {sharpes}."
+        if self.verdict == "fragile" and self.doubt:
+            return (
+                f"A fragile lead in {where}: the search did better than luck ({p}), with {sharpes}, but that "
+                f"rests on fills that may not be real, because {self.doubt.reason}. "
+                f"With those fills made cautiously, the ratio is {self.doubt.sharpe:.2f}."
+            )
         if self.verdict == "no better than holding":
+            if ours.sharpe <= 0 and ours.sharpe > held.sharpe:
+                return (
+                    f"No better than holding cash in place of {where}: the search beat shuffled markets "
+                    f"({p}), but had {sharpes}, and an edge needs more than 0."
+                )
             return (
                 f"No better than holding {where}: the search beat shuffled markets ({p}), but had {sharpes}."
             )

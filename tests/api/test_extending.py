@@ -197,6 +197,8 @@ def test_a_failure_in_one_luck_test_stops_no_other_stock():
         return bars.Close.diff()
 
     stocks = {"FUSSY": real, "FINE": random_bars(300)}
-    done = gps.run(gps.Experiment(stocks, settings=SMALL | {"search.pool": "fussy > 0"}), jobs=1)
+    done = gps.run(
+        gps.Experiment(stocks, settings=SMALL | {"search.pool": "fussy > 0", "search.hurdle": -99}), jobs=1
+    )
     assert done.summary.symbol.tolist() == ["FINE"]
     assert done.errors == ["FUSSY: In the luck test: The indicator fussy failed: ValueError: shuffled"]

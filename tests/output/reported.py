@@ -5,12 +5,11 @@ import re
 from functools import cache
 from html import unescape
 
-import numpy as np
 import pandas as pd
 
 import gp_strategies as gps
 from gp_strategies.market.prices import Prices
-from tests.made_up import QUICK_POOL, random_bars, random_prices
+from tests.made_up import QUICK_POOL, random_prices, trending_bars
 
 AWKWARD = "<b>&\"=1+1</script><!--<script>'{{x}}"
 QUICK = {
@@ -21,22 +20,11 @@ QUICK = {
 }
 
 
-def reverting_prices(symbol):
-    """A fall tends to be followed by a rise."""
-    moves = np.random.default_rng(0).normal(0, 0.01, 900)
-    for bar in range(1, len(moves)):
-        moves[bar] -= 0.5 * moves[bar - 1]
-    close = 50 * np.exp(moves.cumsum())
-    opens = np.append(50, close[:-1]) * 1.0001
-    bars = random_bars(len(moves)).assign(
-        Open=opens, High=np.maximum(opens, close), Low=np.minimum(opens, close), Close=close
-    )
-    return Prices(symbol, bars, 252)
-
-
 @cache
 def with_edge():
-    return gps.evolve(reverting_prices(AWKWARD), settings=QUICK | {"validation.shuffles": 19}, jobs=1)
+    return gps.evolve(
+        Prices(AWKWARD, trending_bars(), 252), settings=QUICK | {"validation.shuffles": 19}, jobs=1
+    )
 
 
 @cache

@@ -1,15 +1,21 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
 
 import gp_strategies as gps
 from gp_strategies.config import Trading, Validation
+from gp_strategies.market.halts import halted
 from gp_strategies.market.panel import Panel
 from gp_strategies.market.prices import Prices
+from gp_strategies.output.report import result_page
 from gp_strategies.trading.account import Portfolio, holding
 from gp_strategies.validation.checks import deflated_sharpe
+from gp_strategies.validation.fills import Doubt
 from gp_strategies.validation.luck import holm, most_shuffles, settled, shuffled, verdict
-from tests.made_up import SMALL, bouncing_bars, random_bars, random_prices
+from tests.made_up import SMALL, bouncing_bars, random_bars, random_prices, trending_bars
+from tests.output.reported import markup
 
 
 def numbered(bars):
@@ -66,6 +72,13 @@ def test_one_permutation_serves_all_stocks_among_dates_that_they_share():
     assert (origins(mixed_new) != new.times).mean() > 0.9
 
 
+def test_halted_bars_stay_halted_wherever_they_go():
+    bars = random_bars(300)
+    bars.iloc[100:130] = [*[bars.Close.iloc[99]] * 4, 0]
+    (other,) = mixed(Prices("X", bars, 252))
+    assert halted(other.bars).tolist() == (other.bars.Volume == 0).tolist() != halted(bars).tolist()
+
+
 def test_plain_holding_passes_about_one_time_in_twenty():
     def sharpe(stock):
         return Portfolio.trade(Panel((stock,)), [holding(stock)], 50, 149, Trading(), [0]).sharpe
@@ -114,16 +127,42 @@ def test_verdicts():
     ]
 
 
+def test_an_edge_must_also_beat_cash():
+    assert [verdict(0.01, sharpe, -1) for sharpe in (-0.2, 0, 0.2)] == [
+        *["no better than holding"] * 2,
+        "edge",
+    ]
+
+
+@pytest.mark.parametrize(("holding_sharpe", "least"), [(1, 1.5), (-1, 1)])
+def test_a_lead_is_fragile_if_half_of_it_needs_doubtful_fills(holding_sharpe, least):
+    def judged(p_value, left):
+        return verdict(p_value, 2, holding_sharpe, Doubt(reason="", fills_pct=100, sharpe=left))
+
+    assert [judged(0.05, least), judged(0.05, least - 0.01), judged(0.06, 0)] == [
+        "edge",
+        "fragile",
+        "no evidence",
+    ]
+
+
 def test_bailey_and_lopez_de_prados_example():
     assert deflated_sharpe(2.5 / 250**0.5, 0.5 / 250, 100, 1250, -3, 10) == pytest.approx(
         (0.1132, 0.9004), abs=5e-5
     )
 
 
-def test_a_planted_edge_is_found_and_its_checks_hold():
-    result = gps.evolve(bars := bouncing_bars(), settings=SMALL | {"validation.shuffles": 39}, jobs=1)
+def test_a_planted_edge_is_found():
+    result = gps.evolve(bars := trending_bars(), settings=SMALL | {"validation.shuffles": 39}, jobs=1)
     assert (result.verdict, result.p_value, len(result.shuffled_sharpes)) == ("edge", 1 / 40, 39)
     assert str(result).startswith(f"Evidence of an edge in prices from {result.out_of_sample.start}")
+    assert gps.signal(result.strategy, bars).verdict_text == result.verdict_text
+
+
+def test_a_bounce_is_fragile_and_its_checks_hold():
+    result = gps.evolve(bars := bouncing_bars(), settings=SMALL | {"validation.shuffles": 19}, jobs=1)
+    assert (result.verdict, result.p_value) == ("fragile", 1 / 20)
+    assert "as between a bid and an ask" in result.verdict_text
     assert gps.signal(result.strategy, bars).verdict_text == result.verdict_text
 
     checks, lead = result.checks, result.out_of_sample.sharpe - result.buy_and_hold.sharpe
@@ -141,5 +180,27 @@ def test_a_planted_edge_is_found_and_its_checks_hold():
 
 
 def test_noise_stops_early_with_no_evidence():
-    result = gps.evolve(random_prices(600), settings=SMALL, jobs=1)
+    result = gps.evolve(random_prices(600), settings=SMALL | {"search.hurdle": 0}, jobs=1)
     assert (result.verdict, result.p_value) == ("no evidence", 10 / len(result.shuffled_sharpes))
+
+
+def test_a_search_that_found_no_rule_needs_no_shuffles():
+    result = gps.evolve(random_prices(600), settings=SMALL, jobs=1)
+    assert (result.verdict, result.p_value, result.p_adjusted) == ("no evidence", 1, 1)
+    assert (result.shuffled_sharpes, result.checks) == ([], None)
+    assert "found no rule" in result.verdict_text
+    for text in (str(result), markup(result_page(result))):
+        assert re.findall(r"p = |shuffled|Deflated|Luck|be luck", text) == []
+
+
+def test_a_run_corrects_for_searches_without_a_rule_and_names_fragile_leads(tmp_path):
+    stocks = [Prices("BOUNCE", bouncing_bars(), 252), random_prices(600)]
+    done = gps.run(gps.Experiment(stocks, settings=SMALL | {"validation.shuffles": 39}), out=tmp_path, jobs=1)
+    assert done.summary[["p_value", "p_adjusted", "verdict"]].to_numpy().tolist() == [
+        [0.025, 0.05, "fragile"],
+        [1, 1, "no evidence"],
+    ]
+    reason = done[0].checks.doubt.reason
+    assert done.summary.fragile_because[0] == reason
+    assert f"BOUNCE, because {reason}" in " ".join(str(done).split())
+    assert 'class="verdict fragile"' in done.report().read_text("utf-8")

@@ -8,7 +8,7 @@ import gp_strategies as gps
 from gp_strategies.market.prices import Prices
 from gp_strategies.runs.experiment import plan_tasks
 from tests import slow
-from tests.made_up import SMALL, bouncing_bars, random_bars, random_prices
+from tests.made_up import SMALL, random_bars, random_prices, trending_bars
 
 PRESETS = [None, "level-tree", "buy-sell"]
 NO_LUCK = {"validation.shuffles": 0}
@@ -109,9 +109,9 @@ def test_the_default_adapts_to_short_close_only_monthly_and_intraday_prices(bars
 
 def test_one_rule_for_stocks_with_different_calendars():
     frames = {
-        "OLD": bouncing_bars(seed=1),
-        "NEW": bouncing_bars(seed=2).iloc[600:],
-        "ODD": bouncing_bars(seed=3).iloc[np.arange(900) % 9 > 0],
+        "OLD": trending_bars(seed=1),
+        "NEW": trending_bars(seed=2).iloc[600:],
+        "ODD": trending_bars(seed=3).iloc[np.arange(900) % 9 > 0],
     }
     result = gps.evolve(frames, together=True, settings=SMALL | {"validation.shuffles": 19}, jobs=1)
     assert (result.symbol, result.verdict) == ("portfolio", "edge")
@@ -172,7 +172,7 @@ def test_the_search_holds_if_no_rule_trades_enough():
     result = gps.evolve(random_bars(400), "buy-sell", settings={"search.min_trades": 9999})
     assert (str(result.rule), result.out_of_sample) == ("LONG", result.buy_and_hold)
     assert "min_trades" in result.notes[0]
-    assert "No rule had enough trades" in str(result)
+    assert "none had enough trades" in str(result)
 
 
 def test_a_printed_rule_can_be_given_back():

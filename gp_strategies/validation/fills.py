@@ -1,0 +1,116 @@
+"""Whether a lead over buy-and-hold rests on fills that the prices can't vouch for.
+
+A bid-ask bounce, a lagging index or a stale quote puts an error in the open, and a rule can learn to foresee
+it. Later prices are free of that error. A true edge of one bar is gone by then too, so only the orders whose
+open is in doubt are made to wait, and to pay the spread that a bounce implies.
+"""
+
+from collections import Counter
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from gp_strategies.config import Trading
+from gp_strategies.market.prices import Prices
+from gp_strategies.rules.bits import pack
+from gp_strategies.trading.account import Account, Portfolio
+from gp_strategies.trading.metrics import ROUNDING, Record
+
+CLEAR = 3.0  # standard errors
+STRONG = 0.18  # a correlation between one move and the next that no liquid market leaves standing
+FADED = 0.1  # a correlation too weak to keep an order waiting, or to measure a spread by
+LONGEST_WAIT = 63
+BOUNCING = "prices swing back and forth, as between a bid and an ask"
+LAGGING = "prices catch up late, as a lagging index or an average does"
+
+
+class Doubt(Record):
+    """The out-of-sample account again, with each doubtful fill made later, and paying any spread."""
+
+    reason: str  # the one that covers the most fills
+    fills_pct: float  # the share of all fills that are in doubt, for any reason
+    sharpe: float
+
+
+class Moves:
+    """The changes of a stock's log close, leaving out the bars on which it stood still."""
+
+    def __init__(self, prices: Prices) -> None:
+        changes = np.diff(np.log(prices.bars["Close"].to_numpy()))
+        self._bars = np.flatnonzero(np.abs(changes) >= ROUNDING) + 1
+        self._sizes = changes[self._bars - 1]
+        self._end = len(prices)
+        # Of ranks, so that the swings of one wild week can't decide it. Rounding keeps equal moves tied.
+        ranks = pd.Series(self._sizes.round(9)).rank().to_numpy() - (len(self._bars) + 1) / 2
+        self.correlation = float(ranks[1:] @ ranks[:-1] / max(ranks @ ranks, 1))  # of each with the next
+
+    @property
+    def half_spread(self) -> float:
+        """Roll's estimate, where there is a bounce to estimate it from."""
+        return float(self._sizes.std() * np.sqrt(-self.correlation)) if self.correlation < -FADED else 0.0
+
+    def after_fading(self, bars: np.ndarray) -> np.ndarray:
+        """For each bar, the one at whose open an error in its own has faded, or one past the last."""
+        wait = 1
+        while wait < LONGEST_WAIT and abs(self.correlation) ** wait > FADED:
+            wait += 1
+        return np.append(self._bars, self._end).take(self._bars.searchsorted(bars) + wait, mode="clip")
+
+
+def doubt_fills(traded: Portfolio) -> Doubt | None:
+    """None if the prices vouch for every fill."""
+    accounts, reasons = dict(traded.accounts), Counter[str]()
+    fills = doubted = 0
+    for stock, account in traded.accounts.items():
+        bars, moves = np.flatnonzero(np.diff(account.long)) + 1, Moves(account.prices)
+        symptoms = {reason: shown[bars] for reason, shown in _symptoms(account.prices, moves).items()}
+        reasons.update({reason: int(shown.sum()) for reason, shown in symptoms.items()})
+        doubtful = np.any(list(symptoms.values()), axis=0)
+        fills, doubted = fills + len(bars), doubted + int(doubtful.sum())
+        if doubtful.any():
+            # An account has one fee, so all its fills share the spreads that the doubtful ones pay.
+            fee = traded.trading.fee + moves.half_spread * doubtful.mean()
+            trading = traded.trading.model_copy(update={"fee": fee})
+            accounts[stock] = _filled_on(
+                np.where(doubtful, moves.after_fading(bars), bars), account.prices, trading
+            )
+    if not doubted:
+        return None
+    return Doubt(
+        reason=reasons.most_common(1)[0][0],
+        fills_pct=100 * doubted / fills,
+        sharpe=replace(traded, accounts=accounts).sharpe,
+    )
+
+
+def _symptoms(prices: Prices, moves: Moves) -> dict[str, np.ndarray]:
+    """For each reason to doubt an open, the bars that show it. The plainest come first, and win ties."""
+    opens, highs, lows, closes = np.log(prices.bars[["Open", "High", "Low", "Close"]].to_numpy().T)
+    volume = prices.bars["Volume"].to_numpy()
+    gaps, bodies = opens - np.append(np.nan, closes[:-1]), closes - opens
+    middles = (highs + lows) / 2
+    of_bars = {
+        "the bars have a single price": highs - lows < ROUNDING,
+        "the opens only repeat the close before": np.abs(gaps) < ROUNDING,
+        "the bars have no volume": (volume == 0) & volume.any(),
+        "the opens are their bars' highs or lows": np.minimum(highs - opens, opens - lows) < ROUNDING,
+    }
+    around_gaps = _t_statistic(gaps[1:], bodies[:-1] + bodies[1:])
+    # A true move, whatever its drift, strays as far above its two ends as below them.
+    lopsided = _t_statistic((closes - middles)[:-1], (middles - (opens + closes) / 2)[1:])
+    patterned = abs(moves.correlation) > STRONG or max(abs(around_gaps), abs(lopsided)) > CLEAR
+    return of_bars | {LAGGING if moves.correlation > 0 else BOUNCING: np.full(len(prices), patterned)}
+
+
+def _filled_on(bars: np.ndarray, prices: Prices, trading: Trading) -> Account:
+    """Enters and leaves by turns at the opens of `bars`. None overtakes an earlier order."""
+    filled = np.maximum.accumulate(bars).searchsorted(np.arange(len(prices)) + 1, "right")
+    decisions = np.stack([pack(filled % 2 == 1), pack(filled % 2 == 0)])
+    return Account(prices, decisions, 0, len(prices) - 1, trading)
+
+
+def _t_statistic(first: np.ndarray, second: np.ndarray) -> float:
+    """Of their covariance, allowing for volatility that changes."""
+    products = (first - first.mean()) * (second - second.mean())
+    return float(products.sum() / max(np.sqrt(products @ products), ROUNDING))
