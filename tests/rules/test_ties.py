@@ -22,6 +22,9 @@ MARKETS = {
     "a $1 stock": penny_bars(seed=1, price=1),
     "a quiet $5 stock": penny_bars(seed=2, calm=10),
     "a $500 stock that moves by cents": penny_bars(seed=3, price=500, calm=300),
+    "a stock whose price and volume collapse": penny_bars(seed=4, calm=10).mul(
+        np.repeat([1e7, 1e4, 1], [200, 200, 1100]), axis=0
+    ),
 }
 
 

@@ -6,25 +6,12 @@ import ta
 
 from gp_strategies.rules.indicators.catalogue import builtin
 from gp_strategies.rules.indicators.smoothing import wilder
+from gp_strategies.rules.indicators.windows import deviation
 
 
 def true_range(bars: pd.DataFrame) -> pd.Series:
     high, low, previous = bars.High.to_numpy(), bars.Low.to_numpy(), bars.Close.shift().to_numpy()
     return pd.Series(np.fmax(high, previous) - np.fmin(low, previous), bars.index)
-
-
-def deviation(values: pd.Series, n: int) -> pd.Series:
-    """The standard deviation of n values. pandas' running sums would carry noise from far larger ones.
-
-    A window is the start of one block of n values and the end of the block before. It is measured from the
-    later block's first value, which lies in it, so equal values give exactly 0.
-    """
-    blocks = np.concatenate([np.full(n, np.nan), values, np.zeros(-len(values) % n)]).reshape(-1, n)
-    start, end = blocks[1:] - blocks[1:, :1], blocks[:-1, :0:-1] - blocks[1:, :1]
-    sums, squares = start.cumsum(axis=1), (start**2).cumsum(axis=1)
-    sums[:, :-1] += end.cumsum(axis=1)[:, ::-1]
-    squares[:, :-1] += (end**2).cumsum(axis=1)[:, ::-1]
-    return pd.Series(np.sqrt(n * squares - sums**2).ravel()[: len(values)] / n, values.index)
 
 
 @builtin("ATR", "the {n}-bar average true range", pine="wilder(trueRange(high, low), n)", has_unit=True)

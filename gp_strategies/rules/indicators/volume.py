@@ -5,6 +5,11 @@ import ta
 
 from gp_strategies.rules.indicators.catalogue import builtin
 from gp_strategies.rules.indicators.ties import TIE, excess
+from gp_strategies.rules.indicators.windows import total
+
+
+def by_volume(values: pd.Series, bars: pd.DataFrame, n: int) -> pd.Series:
+    return total(values * bars.Volume, n) / total(bars.Volume, n)
 
 
 @builtin(
@@ -13,7 +18,7 @@ from gp_strategies.rules.indicators.ties import TIE, excess
     pine="ratio(nz(volume), total(nz(volume), n) / n)",
 )
 def relative_volume(bars: pd.DataFrame, n: int) -> pd.Series:
-    return bars.Volume / ta.trend.sma_indicator(bars.Volume, n)
+    return n * bars.Volume / total(bars.Volume, n)
 
 
 @builtin(
@@ -59,14 +64,15 @@ def force(bars: pd.DataFrame, n: int) -> pd.Series:
     pine="byVolume(nz(ratio((close - low) - (high - close), excess(high, low))), n)",
 )
 def cmf(bars: pd.DataFrame, n: int) -> pd.Series:
-    return ta.volume.chaikin_money_flow(bars.High, bars.Low, bars.Close, bars.Volume, n)
+    place = ((bars.Close - bars.Low) - (bars.High - bars.Close)) / (bars.High - bars.Low)
+    return by_volume(place.fillna(0), bars, n)
 
 
 @builtin(
     "VWAP", "the {n}-bar volume-weighted average price", pine="byVolume(hlc3, n)", has_unit=True, tie=TIE
 )
 def vwap(bars: pd.DataFrame, n: int) -> pd.Series:
-    return ta.volume.volume_weighted_average_price(bars.High, bars.Low, bars.Close, bars.Volume, n)
+    return by_volume((bars.High + bars.Low + bars.Close) / 3, bars, n)
 
 
 @builtin(
@@ -84,5 +90,5 @@ def mfi(bars: pd.DataFrame, n: int) -> pd.Series:
     # ta's formula without its loop, and with no direction on a tie.
     typical = (bars.High + bars.Low + bars.Close) / 3
     flow, change = typical * bars.Volume, excess(typical, typical.shift())
-    rising, falling = (flow * (change > 0)).rolling(n).sum(), (flow * (change < 0)).rolling(n).sum()
+    rising, falling = total(flow * (change > 0), n), total(flow * (change < 0), n)
     return 100 - 100 / (1 + rising / falling)
