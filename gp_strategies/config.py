@@ -1,7 +1,6 @@
 """Every setting, with its default, its limits and its description."""
 
 import re
-import tomllib
 from collections.abc import Mapping
 from datetime import date, datetime
 from functools import reduce
@@ -11,7 +10,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
 from gp_strategies.errors import InputError, unknown
-from gp_strategies.files import read_toml
+from gp_strategies.files import parse_toml, read_toml
 
 PRESETS = Path(__file__).parent / "presets"
 MAX_PERIOD = 10_000
@@ -288,8 +287,10 @@ def parse_assignment(text: str) -> tuple[str, Any]:
     if not equals:
         raise InputError(f"--set takes section.key=value, not {text!r}.")
     try:
-        return key, tomllib.loads(f"value = {value}")["value"]
-    except (ValueError, RecursionError):
+        return key, parse_toml(f"value = {value}", "--set")["value"]
+    except InputError:
+        raise
+    except ValueError:
         return key, value
 
 

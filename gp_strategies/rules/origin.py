@@ -50,7 +50,9 @@ class Origin:
 
     def verdict_for(self, prices: Prices) -> dict[str, str]:
         """A signal's `verdict` and `verdict_text`. A verdict speaks only for its own symbols and bar size."""
-        known = {key: str(self.record[key]) for key in ("verdict", "verdict_text") if key in self.record}
+        known: dict[str, str] = {
+            key: str(self.record[key]) for key in ("verdict", "verdict_text") if key in self.record
+        }
         symbol, members = str(self.record.get("symbol", "")), self.record.get("symbols")
         symbols = members if isinstance(members, list) else [symbol]
         if known and prices.symbol.casefold() not in (str(name).casefold() for name in symbols):

@@ -38,8 +38,9 @@ def kernel_window(prices: Prices, first: int, last: int, ready: int = 0) -> tupl
     live = np.zeros(last + 1 - base, bool)
     live[max(first, ready) - base : last - base] = True
     opens, closes = (prices.bars[name].to_numpy()[base : last + 1].copy() for name in ("Open", "Close"))
-    waiting = np.append(halted(prices.bars)[base + 1 : last + 1], True)
-    window = kernel.Window(first - base, pack(live), pack(waiting), opens, closes)
+    # Inverted after packing, so that nothing fills in the padding after the last bar either.
+    waiting = ~pack(np.append(~halted(prices.bars)[base + 1 : last + 1], False))
+    window = kernel.Window(first - base, pack(live), waiting, opens, closes)
     return window, slice(base // 64, last // 64 + 1)
 
 

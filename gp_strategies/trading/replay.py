@@ -38,7 +38,10 @@ class Replay:
 
     def notes(self, first: int) -> list[str]:
         """The prices' notes. A gap from bar `first` on that looks like a split is an error."""
-        return [*self.prices.notes, *check_gaps(self.prices, first, self.last, self.settings.data)]
+        return [
+            *self.prices.notes,
+            *check_gaps(self.prices.confirmed(), first, self.last, self.settings.data),
+        ]
 
     def beside_buy_and_hold(self, first: int, last: int) -> tuple[Portfolio, Portfolio]:
         prices, trading = self.prices, self.settings.trading

@@ -67,7 +67,7 @@ def assess(study: Study, seed: int, on_search: Callable[[int, int], None] = lamb
         front=[_candidate(study, tree) for tree in latest.evolution.front()],
         signals=[
             next_signal(
-                Replay(rule_of(study, latest.code), stocks[n], since_training),
+                Replay(rule_of(study, latest.code), study.as_given[stocks[n].symbol], since_training),
                 found_rule=not latest.holds_back,
             )
             for n in listed

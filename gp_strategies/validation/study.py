@@ -33,6 +33,7 @@ class Study:
     bits: list[Bits]  # for each stock
     plan: Plan
     notes: list[str]
+    as_given: dict[str, Prices]  # with any suspect last bar, from which a signal must abstain
 
     @classmethod
     def prepare(cls, stocks: Sequence[Prices], settings: Settings) -> "Study":
@@ -54,7 +55,15 @@ class Study:
             )
         notes += absent + thin_windows(panel.times, plan)
         notes += _price_notes(panel, plan, settings.data, by_symbol=len(stocks) > 1)
-        return cls(panel, settings, make_system(pool, settings.search), bits, plan, notes)
+        return cls(
+            panel,
+            settings,
+            make_system(pool, settings.search),
+            bits,
+            plan,
+            notes,
+            {stock.symbol: stock for stock in stocks},
+        )
 
     @property
     def pool(self) -> Pool:

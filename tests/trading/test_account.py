@@ -66,6 +66,13 @@ def test_an_order_waits_through_a_halt_if_the_file_has_had_volume(volume, exit_p
     assert trades.exit_price.tolist() == [exit_price]
 
 
+def test_an_order_that_still_waits_on_the_last_bar_is_never_filled():
+    bars = prices_from([100, 100, 100, 90, 90], [100, 100, 90, 90, 90]).bars.assign(Volume=[1, 1, 1, 0, 0])
+    assert gps.backtest("LONG if Close < 95 else HOLD", bars, settings=FREE).strategy.trades == 0
+    held = gps.backtest("LONG if Close > 95 else CLOSE_LONG", bars, settings=FREE)
+    assert (held.strategy.final_equity, held.trades.exit_time.isna().tolist()) == (9000, [True])
+
+
 def test_an_entry_that_cash_cannot_pay_for_is_named():
     result = gps.backtest("LONG", prices_from([65000] * 3, [65000] * 3), settings={"trading.shares": "whole"})
     assert result.strategy.trades == 0

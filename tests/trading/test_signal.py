@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import gp_strategies as gps
-from tests.made_up import prices_from, random_bars, random_prices, rules
+from tests.made_up import SMALL, prices_from, random_bars, random_prices, rules
 
 BAND = "LONG if Close < 95 else CLOSE_LONG if Close > 105 else HOLD"
 
@@ -95,3 +95,10 @@ def test_a_suspect_last_bar_gives_no_order():
     assert gps.backtest("LONG", bars, settings={"trading.fee": 0}).strategy.final_equity == 10_000
     signal = gps.signal(BAND, bars, position="flat")
     assert (signal.action, signal.abstains) == ("HOLD", True)
+
+
+def test_a_search_gives_no_order_from_a_suspect_last_bar_either():
+    bars = random_bars(400)
+    bars.iloc[-1, :4] /= 100
+    (signal,) = gps.evolve(bars, "buy-sell", settings=SMALL).signals
+    assert (signal.time, signal.abstains) == (str(bars.index[-1].date()), True)
