@@ -15,13 +15,18 @@ MAX_TOML_DEPTH = 16
 # tomllib's time and memory grow with the square of a key's parts, so a long key is found beforehand.
 KEY_PART = r"""[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+'"""
 LONG_KEY = re.compile(rf"(?:\.[ \t]*+(?:{KEY_PART})[ \t]*+){{{MAX_TOML_DEPTH}}}")
+# Those of the languages in columns.toml. With more to choose from, a few accents pass for Big5 or Thai.
+ENCODINGS = (
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"),
+    *("cp1250", "cp1251", "cp1252", "cp1254", "cp932", "cp949", "gb18030"),
+)
 
 
 def encoding_of(text: bytes) -> str:
-    """chardet's answer for about a header's length. Rows of digits would drown the few words above them."""
+    """chardet's answer for about a title and a header. More rows of digits would drown their few words."""
     import chardet
 
-    found = chardet.detect(text, encoding_era=chardet.EncodingEra.MODERN_WEB, max_bytes=64)["encoding"]
+    found = chardet.detect(text, include_encodings=ENCODINGS, max_bytes=256)["encoding"]
     return "utf-8" if found in (None, "ascii") else str(found)
 
 

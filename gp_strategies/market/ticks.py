@@ -13,6 +13,8 @@ SPIKE = 3.0
 SPIKE_IF_SKIPPING = 1.6
 # No market moves this far and back, but pence for pounds do. Real wicks have reached 40.
 WILD = 50.0
+# Auctions and settlements fall a little outside a bar's own range, but not this far.
+OUTSIDE = 1.25
 SHORT_RUN_BARS = 30
 SHORT_RUN_TIME = np.timedelta64(7, "D")
 USUAL_BARS = 11
@@ -23,7 +25,8 @@ def without_bad_ticks(
     rows: pd.DataFrame, known_days: Iterable[str], spike: float, notes: list[str]
 ) -> pd.DataFrame:
     """Drops each row whose close is bad, and blanks other bad prices. A move on a known day is no tick."""
-    if _is_calm(rows, spike):
+    stray_open, stray_close = _outside_own_range(rows)
+    if not (stray_open.any() or stray_close.any()) and _is_calm(rows, spike):
         return rows
     wall = rows["wall"].to_numpy()
     known = ~np.isnan(_given(rows, "split")) & (_given(rows, "split") != 1)
@@ -33,9 +36,11 @@ def without_bad_ticks(
     bad = _bad_closes(close, opens, wall, spike) & ~known
     if bad[0] and (known[1] or _times_off(adjusted[0], adjusted[1]) < spike):
         bad[0] = _times_off(close[0], opens[0]) >= spike  # Else a split came after the first bar.
+    bad |= stray_close & ~known
     _note(notes, "Dropped {} whose close is a bad tick", wall[bad])
     rows, known = rows[~bad], known[~bad]
     blanks = _bad_opens_and_extremes(rows, known, spike) | {"adj_close": _bad_adjusted_closes(rows, spike)}
+    blanks["open"] |= stray_open[~bad]
     for role, bad in blanks.items():
         if bad.any():
             name = role.replace("adj_", "adjusted ")
@@ -67,6 +72,22 @@ def _is_calm(rows: pd.DataFrame, spike: float) -> bool:
         )
         limit = np.sqrt(spike)
         return not any(((ratio > limit) | ((ratio < 1 / limit) & (ratio > 0))).any() for ratio in ratios)
+
+
+def _outside_own_range(rows: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+    """The opens, and the closes, that the three other prices of their bar contradict."""
+    if not {"open", "high", "low"} <= set(rows):
+        return np.zeros(len(rows), bool), np.zeros(len(rows), bool)
+    opens, high, low, close = (rows[role].to_numpy() for role in ("open", "high", "low", "close"))
+    stray_open, stray_close = (
+        (own > 0) & _spikes(own, low, high, OUTSIDE) & (low > 0) & (low <= other) & (other <= high)
+        for own, other in ((opens, close), (close, opens))
+    )
+    if stray_close.any():  # Some files adjust their closes alone, and those agree with each other.
+        around = np.pad(close, 1, "reflect")
+        stray_close &= _spikes(close, around[:-2], around[2:], OUTSIDE)
+        stray_close[-1] &= _times_off(close[-1], around[-1]) < SPIKE * ROUNDING  # Else it is suspect.
+    return stray_open, stray_close
 
 
 def _given(rows: pd.DataFrame, role: str) -> np.ndarray:

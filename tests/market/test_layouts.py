@@ -95,6 +95,32 @@ def test_layout(bars, read, layout):
     assert (prices.symbol, prices.bars_per_year) == ("ABC", 252)
 
 
+@pytest.mark.parametrize(
+    ("encoding", "header"),
+    [
+        ("gbk", "日期,开盘,最高,最低,收盘,成交量"),
+        ("cp932", "日付,始値,高値,安値,終値,出来高"),
+        ("cp949", "날짜,시가,고가,저가,종가,거래량"),
+        ("cp1250", "Data,Otwarcie,Najwyższy,Najniższy,Zamknięcie,Wolumen"),
+        ("cp1251", "Дата,Откр.,Макс.,Мин.,Цена,Объём"),
+        ("cp1252", "Data,Abertura,Máxima,Mínima,Último,Volume"),
+        ("cp1252", "Datum,Eröffnung,Hoch,Tief,Schluss,Stücke"),
+        ("cp1254", "Tarih,Açılış,Yüksek,Düşük,Kapanış,Hacim"),
+    ],
+)
+@pytest.mark.parametrize("titles", [0, 2])
+def test_a_header_in_a_code_page(bars, read, encoding, header, titles):
+    title = "Daily prices, exported from the terminal at the close\n\n" * titles
+    text = f"{title}{header}\n{bars.to_csv(header=False)}"
+    assert_frame_equal(read(text.encode(encoding)).bars, bars)
+
+
+@pytest.mark.parametrize("place", [*range(60, 65), *range(252, 257)])
+def test_utf_8_whose_first_accent_is_cut_by_the_detector(bars, read, place):
+    text = f"{'x' * place}€\n日期,开盘,最高,最低,收盘,成交量\n{bars.to_csv(header=False)}"
+    assert_frame_equal(read(text.encode()).bars, bars)
+
+
 def test_an_untidy_row_far_below_a_tidy_start(read):
     close = pd.Series(
         10.5, pd.date_range("2023-01-01", periods=60_000, freq="min", name="Date"), name="Close"

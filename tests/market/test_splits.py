@@ -102,7 +102,7 @@ def test_no_ratio_is_guessed_for_a_gap_near_no_split(bars):
 
 
 @pytest.mark.parametrize(
-    ("rows", "columns"), [([20], [0]), ([20], [3]), ([20], [0, 1, 2, 3]), ([20, 21], [0, 1, 2, 3])]
+    ("rows", "columns"), [([20], [0, 1]), ([20], [1, 3]), ([20], [0, 1, 2, 3]), ([20, 21], [0, 1, 2, 3])]
 )
 def test_no_split_is_offered_for_a_spike_and_skipping_leaves_no_trace_of_it(bars, rows, columns):
     spiked = bars.copy()

@@ -7,7 +7,7 @@ from pandas.testing import assert_frame_equal
 
 from gp_strategies.config import Data
 from gp_strategies.market.loading import read_prices
-from gp_strategies.market.splits import check_gaps
+from gp_strategies.market.splits import GapError, check_gaps
 
 PRICES = ["Open", "High", "Low", "Close"]
 DAY = "2023-03-01"  # bar 20
@@ -54,6 +54,27 @@ def test_a_bad_open_becomes_the_close(bars, bar, columns, factor):
     prices = load(scaled(bars, [bar], columns, factor))
     assert prices.bars.iloc[bar][PRICES].tolist() == pytest.approx([bars["Close"].iloc[bar]] * 4, rel=0.03)
     assert str(bars.index[bar].date()) in named(prices)
+
+
+@pytest.mark.parametrize("factor", [0.4, 0.7, 1.4])
+@pytest.mark.parametrize("bar", [0, 20, 59])
+def test_a_price_far_outside_its_own_bar_is_a_bad_tick(bars, bar, factor):
+    bad_open, bad_close = (load(scaled(bars, [bar], [name], factor)) for name in ("Open", "Close"))
+    assert bad_open.bars.iloc[bar].tolist() == bars.assign(Open=bars["Close"]).iloc[bar].tolist()
+    assert_frame_equal(bad_close.bars, bars.drop(bars.index[bar]), check_freq=False)
+    assert all(str(bars.index[bar].date()) in named(prices) for prices in (bad_open, bad_close))
+
+
+def test_an_open_that_repeats_the_last_close_hides_no_split(bars):
+    bars = scaled(bars, slice(20, None), PRICES, 0.1)
+    bars.loc[DAY, "Open"] = bars["Close"].iloc[19]
+    with pytest.raises(GapError, match=f"{DAY}, like a 10:1 split"):
+        check_gaps(load(bars), 0, 59, Data())
+
+
+def test_closes_that_agree_with_each_other_are_no_ticks(bars):
+    prices = load(scaled(bars, slice(None), ["Close"], 0.7))
+    assert (len(prices), named(prices)) == (60, "")
 
 
 @pytest.mark.parametrize(("column", "factor"), [("High", 60), ("High", 0.01), ("Low", 0.015), ("Low", 100)])
