@@ -28,7 +28,7 @@ test-wheel: $(READY)
 # Every dependency at the lower bound that pyproject.toml states.
 test-lowest:
 	$(PYTHON) -m venv --clear build/lowest
-	sed -n 's/^    "\(.*\)>=\(.*\)",$$/\1==\2/p' pyproject.toml > build/lowest/bounds.txt
+	sed -n 's/^    "\(.*\)>=\([^,]*\).*",$$/\1==\2/p' pyproject.toml > build/lowest/bounds.txt
 	build/lowest/bin/python -m pip install --quiet --constraint build/lowest/bounds.txt --editable ".[dev]"
 	build/lowest/bin/pytest -q -n auto
 

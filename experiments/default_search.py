@@ -7,9 +7,9 @@ from markets import OTHER_FAMILIES, TUNING_FAMILIES, noise_market, planted_marke
 
 import gp_strategies as gps
 from gp_strategies.config import load_settings
+from gp_strategies.features.bits import unpack
 from gp_strategies.parallel import open_executor
-from gp_strategies.rules.bits import unpack
-from gp_strategies.rules.language import tests_in
+from gp_strategies.rules.language import predicates_in
 from gp_strategies.validation.study import Study
 from gp_strategies.validation.walk_forward import out_of_sample, rule_of, train, walk_forward
 
@@ -45,7 +45,11 @@ def searched(prices, settings):
     study = Study.prepare(prices, settings)
     codes = walk_forward(study, 0)
     traded = out_of_sample(study, codes)
-    return traded.times[0], traded.sharpe, np.median([len(tests_in(rule_of(study, code))) for code in codes])
+    return (
+        traded.times[0],
+        traded.sharpe,
+        np.median([len(predicates_in(rule_of(study, code))) for code in codes]),
+    )
 
 
 def fitted_tree(prices, bars):

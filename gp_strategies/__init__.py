@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from gp_strategies.api.extending import fitness as fitness
     from gp_strategies.api.extending import indicator as indicator
     from gp_strategies.api.extending import mutation as mutation
+    from gp_strategies.api.extending import primitive as primitive
     from gp_strategies.api.extending import toolbox as toolbox
     from gp_strategies.api.prices import fetch as fetch
     from gp_strategies.api.prices import load_prices as load_prices
@@ -22,6 +23,9 @@ if TYPE_CHECKING:
     from gp_strategies.api.replaying import Strategy as Strategy
     from gp_strategies.api.replaying import backtest as backtest
     from gp_strategies.api.replaying import signal as signal
+    from gp_strategies.api.validating import luck_test as luck_test
+    from gp_strategies.api.validating import study as study
+    from gp_strategies.api.validating import walk_forward as walk_forward
     from gp_strategies.errors import InputError as InputError
     from gp_strategies.errors import RunError as RunError
     from gp_strategies.runs.experiment import Experiment as Experiment
@@ -29,7 +33,8 @@ if TYPE_CHECKING:
 # Imported on first use, so that `--help` starts at once.
 _HOMES = {
     "api.evolving": ("Result", "Run", "evolve", "run"),
-    "api.extending": ("crossover", "fitness", "indicator", "mutation", "toolbox"),
+    "api.extending": ("crossover", "fitness", "indicator", "mutation", "primitive", "toolbox"),
+    "api.validating": ("luck_test", "study", "walk_forward"),
     "api.prices": ("fetch", "load_prices", "sample_prices"),
     "api.replaying": ("Backtest", "Strategy", "backtest", "signal"),
     "errors": ("InputError", "RunError"),

@@ -8,16 +8,18 @@ from typing import Any
 
 import numba
 from numba.core.caching import FunctionCache, IndexDataCacheFile
+from numba.extending import is_jitted
 
 
-def kernel(**options: Any) -> Callable[[Callable[..., Any]], Any]:
+def kernel(allocates: bool = False, **options: Any) -> Callable[[Callable[..., Any]], Any]:
     """Compile on first use, and keep the machine code on disk where there is a writable folder.
 
-    numba notices only edits to a cached kernel's own file, so kernels that call each other share a file.
+    Only a kernel that `allocates` can make arrays. The others count no references, which is far quicker.
+    numba notices only edits to a kernel's own file, so the files of those that it can call are added.
     """
 
     def compile_lazily(function: Callable[..., Any]) -> Any:
-        compiled: Any = numba.njit(function, error_model="numpy", **options)
+        compiled: Any = numba.njit(function, _nrt=allocates, error_model="numpy", **options)
         with suppress(RuntimeError):  # no folder is writable
             compiled._cache = _ForgivingCache(function)
         return compiled
@@ -30,8 +32,10 @@ class _ForgivingCache(FunctionCache):
 
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)
-        stamp = self._impl.locator.get_source_stamp()
-        self._cache_file = _CheckedFiles(self.cache_path, self._impl.filename_base, stamp)
+        caches = [vars(value)["_cache"] for value in function.__globals__.values() if is_jitted(value)]
+        self.stamps: set[Any] = {self._impl.locator.get_source_stamp()}
+        self.stamps.update(*(cache.stamps for cache in caches if isinstance(cache, _ForgivingCache)))
+        self._cache_file = _CheckedFiles(self.cache_path, self._impl.filename_base, self.stamps)
 
     def save_overload(self, sig: Any, data: Any) -> None:
         with suppress(OSError):

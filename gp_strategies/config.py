@@ -130,9 +130,10 @@ class Search(Section):
     pool: Names = Field(
         ("broad",),
         min_length=1,
-        description='Tests to build rules from. "RSI(5)" gives its five levels, "RSI([5, 14]) < [20, 30]" '
-        'a grid of four tests, and "broad" the built-in pool.',
+        description='What rules are built from. "RSI(5)" gives its five levels, "RSI([5, 14]) < [20, 30]" '
+        'a grid of four, and "broad" the built-in pool.',
     )
+    primitives: Names = Field((), description="Boolean primitives of your own to build conditions with.")
     hold_leaves: bool = Field(True, description="Whether a decision tree may answer HOLD.")
     population: Count = Field(1000, ge=2, le=100_000, description="Rules in a generation.")
     generations: Count = Field(12, ge=0, le=10_000, description="Steps after generation 0.")
@@ -165,14 +166,16 @@ class Search(Section):
         min_length=1,
         description="Drawn evenly: subtree, swap, extend, nudge, point, or your own.",
     )
-    prune: bool = Field(True, description="Remove tests that can't change a decision.")
+    prune: bool = Field(True, description="Remove predicates that can't change a decision.")
     fitness: str = Field("timing", description="timing, sharpe, return, sortino, calmar, or your own.")
     size_penalty: Number | None = Field(
-        None, ge=0, description="Fitness lost for each test after the first. Unset: 0.9 with timing, else 0."
+        None,
+        ge=0,
+        description="Fitness lost for each predicate after the first. Unset: 0.9 with timing, else 0.",
     )
     min_trades: Count = Field(0, ge=0, description="A rule with fewer training trades ranks last.")
     hurdle: Number | None = Field(
-        None, description="Hold, unless the best fitness reaches this. Unset: 3.5 with timing, else none."
+        None, description="The least fitness that counts as a rule. Unset: 3.5 with timing, else none."
     )
 
     @model_validator(mode="after")

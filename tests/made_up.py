@@ -6,9 +6,16 @@ import numpy as np
 import pandas as pd
 from hypothesis import strategies as st
 
+from gp_strategies.config import Trading
+from gp_strategies.features.bits import pack
+from gp_strategies.features.features import Features
+from gp_strategies.market.market import Market
 from gp_strategies.market.prices import Prices
-from gp_strategies.rules.language import Node, Op, node
+from gp_strategies.rules import nodes
+from gp_strategies.rules.language import Node, node
 from gp_strategies.rules.pool import read_pool
+from gp_strategies.trading.account import trade
+from gp_strategies.trading.orders import Stint, place_orders
 
 
 def random_bars(count, seed=0, start="2001-01-01", freq="B"):
@@ -63,23 +70,34 @@ QUICK_POOL = (
 
 def rules(entries=QUICK_POOL):
     """A Hypothesis strategy for rules of both kinds, with every operator."""
-    leaves = st.sampled_from([*read_pool(entries).tests, Node(Op.TRUE), Node(Op.FALSE)])
+    leaves = st.sampled_from([*read_pool(entries).predicates, Node(nodes.TRUE), Node(nodes.FALSE)])
     conditions = st.recursive(
         leaves,
         lambda inner: (
-            st.builds(node, st.sampled_from([Op.AND, Op.OR, Op.XOR]), st.tuples(inner, inner))
-            | st.builds(node, st.just(Op.NOT), st.tuples(inner))
+            st.builds(node, st.sampled_from([nodes.AND, nodes.OR, nodes.XOR]), st.tuples(inner, inner))
+            | st.builds(node, st.just(nodes.NOT), st.tuples(inner))
         ),
         max_leaves=5,
     )
-    actions = st.sampled_from([Node(Op.LONG), Node(Op.CLOSE_LONG), Node(Op.HOLD)])
+    actions = st.sampled_from([Node(nodes.LONG), Node(nodes.CLOSE_LONG), Node(nodes.HOLD)])
     below = st.recursive(
         actions,
-        lambda inner: st.builds(node, st.just(Op.IF), st.tuples(conditions, inner, inner)),
+        lambda inner: st.builds(node, st.just(nodes.IF), st.tuples(conditions, inner, inner)),
         max_leaves=4,
     )
-    trees = st.builds(node, st.just(Op.IF), st.tuples(conditions, below, below))
-    return trees | st.builds(node, st.just(Op.PAIR), st.tuples(conditions, conditions))
+    trees = st.builds(node, st.just(nodes.IF), st.tuples(conditions, below, below))
+    return trees | st.builds(node, st.just(nodes.PAIR), st.tuples(conditions, conditions))
+
+
+def ledger_of(prices, long, first=0):
+    """The account of one symbol, told at each close whether to be long."""
+    long, market = np.asarray(long, bool), Market((prices,))
+    stint = Stint(pack(np.array([[long], [~long]])), first, np.zeros(1, int))
+    return trade(market, place_orders(market, [stint], len(prices) - 1), Trading())
+
+
+def bits_of(prices, predicates, level_window=20):
+    return Features(Market((prices,)), level_window).bits(predicates)
 
 
 # A search that takes milliseconds.

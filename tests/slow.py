@@ -4,8 +4,9 @@ import math
 
 import numpy as np
 
-from gp_strategies.rules.bits import Readings
-from gp_strategies.rules.language import Node, Op, walk
+from gp_strategies.features.readings import Readings
+from gp_strategies.rules import nodes
+from gp_strategies.rules.language import Node, walk
 
 ENTER, KEEP, LEAVE = 1, 0, -1
 
@@ -16,26 +17,30 @@ def decide(part, answers):
         return answers[part]
     args = [decide(arg, answers) for arg in part.args]
     return {
-        Op.TRUE: lambda: True,
-        Op.FALSE: lambda: False,
-        Op.LONG: lambda: ENTER,
-        Op.HOLD: lambda: KEEP,
-        Op.CLOSE_LONG: lambda: LEAVE,
-        Op.NOT: lambda: not args[0],
-        Op.AND: lambda: all(args),
-        Op.OR: lambda: any(args),
-        Op.XOR: lambda: args[0] != args[1],
-        Op.PAIR: lambda: int(args[0]) - int(args[1]),
-        Op.IF: lambda: args[1] if args[0] else args[2],
+        nodes.TRUE: lambda: True,
+        nodes.FALSE: lambda: False,
+        nodes.LONG: lambda: ENTER,
+        nodes.HOLD: lambda: KEEP,
+        nodes.CLOSE_LONG: lambda: LEAVE,
+        nodes.NOT: lambda: not args[0],
+        nodes.AND: lambda: all(args),
+        nodes.OR: lambda: any(args),
+        nodes.XOR: lambda: args[0] != args[1],
+        nodes.PAIR: lambda: int(args[0]) - int(args[1]),
+        nodes.IF: lambda: args[1] if args[0] else args[2],
     }[part.op]()
 
 
 def decisions(rule, prices, level_window=251):
     readings = Readings(prices, level_window)
-    truths = {part: readings.truth(part) for part in walk(rule) if not isinstance(part, Node)}
+    truths = {
+        part: (readings.truth(part), readings.defined_from(part))
+        for part in walk(rule)
+        if not isinstance(part, Node)
+    }
     return [
         decide(rule, {test: bool(holds[bar]) for test, (holds, _) in truths.items()})
-        if all(defined[bar] for _, defined in truths.values())
+        if all(bar >= defined_from for _, defined_from in truths.values())
         else KEEP
         for bar in range(len(prices))
     ]
@@ -67,3 +72,24 @@ def simulate(decided, prices, trading, first=0):
             shares, trades[-1][1] = 0.0, bar
         equity.append(cash + shares * closes[bar])
     return np.array(equity), trades, skipped
+
+
+def timing(prices, first, trades, trading):
+    """The timing fitness of one symbol's trades, as each bar's edge and the sum of the costs."""
+    opens, closes = prices.bars.Open.tolist(), prices.bars.Close.tolist()
+    bars = range(first + 1, len(prices))
+    squares = [(closes[bar] / closes[bar - 1] - 1) ** 2 for bar in bars]
+
+    def variance(count):
+        weights = [(29 / 31) ** (count - 1 - age) for age in range(count)]
+        return max(np.dot(weights, squares[:count]) / sum(weights), sum(squares[:count]) / count / 16)
+
+    scales = {bar: variance(max(bar - first - 1, 16)) ** -0.5 for bar in bars}
+    next_opens = [*opens[1:], closes[-1]]
+    gains = np.array([np.clip((next_opens[bar] / opens[bar] - 1) * scales[bar], -2, 2) for bar in bars])
+    long, costs = np.zeros(len(bars)), 0
+    for entry, exit, shares in trades:
+        long[entry - first - 1 : (exit or len(prices)) - first - 1] = 1
+        for bar in filter(None, (entry, exit)):
+            costs += (trading.fee + trading.fixed_fee / (shares * opens[bar])) * scales[bar]
+    return (long - long.mean()) * (gains - gains.mean()), costs

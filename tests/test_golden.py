@@ -36,3 +36,14 @@ def test_each_windows_rule_backtests_as_it_did(run):
                 gps.backtest(strategy_of(fold), MARKETS[run["market"]], settings=settings, **dates).strategy,
                 golden,
             )
+
+
+@each_run
+def test_the_same_rules_walk_forward_as_they_did(run):
+    by_last_training_bar = {fold["train"]["end"]: strategy_of(fold) for fold in run["folds"]}
+    walk = gps.walk_forward(
+        gps.study(MARKETS[run["market"]], run["preset"]),
+        lambda training, seed: by_last_training_bar[training.end],
+    )
+    assert_equal(walk.out_of_sample, run["out_of_sample"])
+    assert_equal(walk.buy_and_hold, run["buy_and_hold"])

@@ -13,8 +13,8 @@ from markets import mean_reversion, planted_market
 
 import gp_strategies as gps
 from benchmarks import alone, faster, minute_bars, once, seconds, within
-from gp_strategies.rules.bits import Readings
-from gp_strategies.rules.indicators import BUILTIN
+from gp_strategies.features.indicators import BUILTIN
+from gp_strategies.features.readings import Readings
 from gp_strategies.rules.parsing import parse_rule
 
 RULE = "LONG if RSI(5) is VeryLow else CLOSE_LONG if ATR(14) is VeryHigh else HOLD"

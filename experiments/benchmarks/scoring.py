@@ -7,17 +7,19 @@ import numba
 import numpy as np
 import pandas as pd
 import ta
+from gp_strategies.rules.bits import Bits
+from gp_strategies.rules.systems import BuySellTrees
+from gp_strategies.trading.fitness import Scorer
 
 import gp_strategies as gps
 from benchmarks import faster, seconds, sizes
 from gp_strategies.config import Trading
-from gp_strategies.market.panel import Panel
-from gp_strategies.rules.bits import Bits, Readings, pack, unpack
+from gp_strategies.features.bits import pack, unpack
+from gp_strategies.features.readings import Readings
+from gp_strategies.market.market import Market
 from gp_strategies.rules.opcodes import to_arrays, to_text
 from gp_strategies.rules.pool import read_pool
-from gp_strategies.rules.systems import BuySellTrees
 from gp_strategies.trading.account import decisions_of
-from gp_strategies.trading.fitness import Scorer
 
 POOLS = {
     "rarely": ["SMA([10, 20, 30]) > SMA([40, 50, 60])", "SMA([10, 20, 30]) < SMA([40, 50, 60])"],
@@ -92,7 +94,7 @@ def with_vectorbt(bars, signals):
 
 def score_population(prices, trades):
     system = BuySellTrees(read_pool(POOLS[trades]))
-    bits = Readings(prices, 251).bits(system.pool.tests)
+    bits = Readings(prices, 251).bits(system.pool.predicates)
     prices = prices.between(bits.ready, len(prices) - 1)
     # The peers get signals from bar 0, so the table is shifted to start where the pool is defined.
     shifted = [pack(row[bits.ready :]) for row in unpack(bits.rows, len(prices) + bits.ready)]
@@ -102,7 +104,7 @@ def score_population(prices, trades):
     codes, signals = distinct_rules(
         system, bits, len(prices), count, len(prices) / 10 if trades == "often" else 1
     )
-    scorer = Scorer(Panel((prices,)), [bits], 0, len(prices) - 1, TRADING)
+    scorer = Scorer(Market((prices,)), [bits], 0, len(prices) - 1, TRADING)
     ours = seconds(lambda: scorer.score("sharpe", codes), 9) / thousands
     sharpes, traded = scorer.score("sharpe", codes)
     finals = TRADING.cash * (1 + scorer.score("return", codes)[0])

@@ -6,7 +6,7 @@ from statistics import fmean
 import gp_strategies as gps
 from benchmarks import faster, once, seconds, textbook, within
 from gp_strategies.config import load_settings
-from gp_strategies.rules.bits import unpack
+from gp_strategies.features.bits import unpack
 from gp_strategies.validation.luck import shuffled_sharpe
 from gp_strategies.validation.study import Study
 from gp_strategies.validation.walk_forward import train, walk_forward

@@ -18,10 +18,10 @@ from gp_strategies.market.sources import PriceSources
 from gp_strategies.output import terminal
 from gp_strategies.parallel import open_executor
 from gp_strategies.runs.experiment import Experiment, Task, file_safe, plan_tasks
-from gp_strategies.runs.folder import RunFolder
 from gp_strategies.runs.running import Runner
 from gp_strategies.runs.summary import compare
-from gp_strategies.runs.tables import read_csv
+from gp_strategies.storage.run_folder import RunFolder
+from gp_strategies.storage.tables import read_csv
 from gp_strategies.validation.outcome import Outcome
 
 
@@ -31,7 +31,7 @@ class Result(Outcome, Reportable):
     @property
     def strategy(self) -> Strategy:
         """The rule to trade now, ready for `backtest`, `signal`, `save` and `export`."""
-        return Strategy(**vars(self.saved_rule(self.latest)))
+        return Strategy(**vars(self.strategy_of(self.latest)))
 
     @property
     def windows(self) -> pd.DataFrame:

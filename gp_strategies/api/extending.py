@@ -4,14 +4,14 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from gp_strategies.config import Settings, load_settings
+from gp_strategies.features.indicators import INDICATORS
 from gp_strategies.market.sources import PriceSources, load_all
 from gp_strategies.plugins import Function
-from gp_strategies.rules.indicators import INDICATORS
+from gp_strategies.rules.nodes import PRIMITIVES, users_gate
+from gp_strategies.search.fitness import FITNESSES, scorer_for
 from gp_strategies.search.operators import CROSSOVERS, MUTATIONS
 from gp_strategies.search.toolbox import make_toolbox
-from gp_strategies.trading.fitness import FITNESSES
 from gp_strategies.validation.study import Study
-from gp_strategies.validation.walk_forward import scorer_for
 
 if TYPE_CHECKING:
     from deap.base import Toolbox
@@ -20,6 +20,12 @@ if TYPE_CHECKING:
 def indicator(function: Function) -> Function:
     """Register `function(bars, *numbers)`, which gives one value for each bar and NaN while warming up."""
     return INDICATORS.add(function)
+
+
+def primitive(function: Function) -> Function:
+    """Register `function(a, b, ...)`, which makes one boolean of two to four."""
+    users_gate(function.__name__, function)
+    return PRIMITIVES.add(function)
 
 
 def fitness(function: Function) -> Function:
@@ -47,4 +53,4 @@ def toolbox(
     in_force = load_settings(preset, changes=settings).updated({"validation.split": 0.5})
     study = Study.prepare(load_all(prices, in_force.data), in_force)
     everything = study.plan.folds[0][0][0], study.plan.latest[1]
-    return make_toolbox(study.system, in_force.search, scorer_for(study, everything))
+    return make_toolbox(study.pset, in_force.search, scorer_for(study.training(everything)))

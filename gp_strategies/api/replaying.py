@@ -14,9 +14,10 @@ from gp_strategies.errors import InputError
 from gp_strategies.market.bar_size import usual_step
 from gp_strategies.market.prices import Prices
 from gp_strategies.market.sources import PriceSources, load_all
+from gp_strategies.rules import strategy as rules
 from gp_strategies.rules.language import Rule
-from gp_strategies.rules.parsing import parse_pair, parse_rule
-from gp_strategies.rules.rule_file import SavedRule
+from gp_strategies.rules.parsing import from_text
+from gp_strategies.storage.rule_file import read_rule_file, write_rule_file
 from gp_strategies.trading.replay import Replay, Replayed
 from gp_strategies.trading.signals import Signal, next_signal
 
@@ -24,17 +25,22 @@ LONGEST_BREAK = pd.Timedelta(days=4)  # a weekend between two holidays
 RULE_TEXT = re.compile(r"\bif\s|^buy:|^\s*(long|close_long|hold)\s*$", re.IGNORECASE)
 
 
-class Strategy(SavedRule):
+class Strategy(rules.Strategy):
     """A rule and the settings that it was scored with. It draws itself in a notebook."""
 
     @classmethod
     def parse(cls, rule: str | None = None, *, buy: str | None = None, sell: str | None = None) -> Self:
         """A rule from its text, or from the texts of a buy tree and a sell tree."""
-        if rule is not None and buy is None and sell is None:
-            return cls(parse_rule(rule))
-        if rule is None and buy is not None and sell is not None:
-            return cls(parse_pair(buy, sell))
-        raise InputError("Give either a rule, or both buy and sell.")
+        return cls(from_text({"rule": rule, "buy": buy, "sell": sell}))
+
+    @classmethod
+    def load(cls, path: str | Path) -> Self:
+        """Read a rule file."""
+        return cls(**vars(read_rule_file(path)))
+
+    def save(self, path: str | Path) -> None:
+        """Write a rule file."""
+        write_rule_file(path, self)
 
     def export(self, to: str) -> str:
         """The rule as `python`, `pine`, `dot` or `svg` text."""
@@ -76,7 +82,7 @@ def backtest(
     stock = only_stock(prices, in_force)
     if not any_bar_size:
         strategy.origin.refuse_other_bar_size(stock)
-    return Backtest.of(strategy.rule, stock, in_force, strategy.origin.training)
+    return Backtest.of(strategy, stock, in_force)
 
 
 def signal(
@@ -105,8 +111,8 @@ def signal(
 
 
 def as_strategy(rule: Strategy | Rule | str | Path) -> Strategy:
-    if isinstance(rule, Strategy):
-        return rule
+    if isinstance(rule, rules.Strategy):
+        return Strategy(**vars(rule))
     if isinstance(rule, Rule):
         return Strategy(rule)
     if not isinstance(rule, str | Path):
@@ -114,7 +120,7 @@ def as_strategy(rule: Strategy | Rule | str | Path) -> Strategy:
     if isinstance(rule, str) and RULE_TEXT.search(rule) and not os.path.exists(rule):  # noqa: PTH110 (never raises)
         return Strategy.parse(rule)
     if Path(rule).is_dir():
-        from gp_strategies.runs.folder import RunFolder
+        from gp_strategies.storage.run_folder import RunFolder
 
         rule = RunFolder(rule).only_rule_file()
     return Strategy.load(rule)

@@ -63,7 +63,7 @@ def config(
     as_json: given.Json = False,
 ) -> None:
     """Print the settings in force, as a TOML file to start from."""
-    from gp_strategies.config_text import as_toml
+    from gp_strategies.storage.settings_file import as_toml
 
     settings = settings_from(preset, config, changes)
     print(settings.model_dump_json(indent=1) if as_json else as_toml(settings).rstrip())

@@ -2,24 +2,24 @@
 
 from dataclasses import dataclass
 
-from gp_strategies.rules.language import Expression, Node, Op
+from gp_strategies.rules import nodes
+from gp_strategies.rules.language import Expression, Node
 
 
 @dataclass(frozen=True)
 class Outline:
     label: str
-    kind: str  # test, logic, LONG, CLOSE_LONG or HOLD
+    kind: str  # predicate, logic, LONG, CLOSE_LONG or HOLD
     branches: tuple[tuple[str, "Outline"], ...] = ()  # each with the label of its edge, which may be empty
 
 
 def outline(part: Expression) -> Outline:
     if not isinstance(part, Node):
-        return Outline(str(part), "test")
-    if part.op == Op.IF:
+        return Outline(str(part), "predicate")
+    if part.op == nodes.IF:
         condition, yes, no = part.args
-        return Outline(f"{condition}?", "test", (("yes", outline(yes)), ("no", outline(no))))
-    if part.op == Op.PAIR:
-        return Outline("signals", "logic", tuple(zip(("buy", "sell"), map(outline, part.args))))
+        return Outline(f"{condition}?", "predicate", (("yes", outline(yes)), ("no", outline(no))))
     if part.args:
-        return Outline(part.op.name.lower(), "logic", tuple(("", outline(arg)) for arg in part.args))
-    return Outline(str(part), "test" if part.op in (Op.TRUE, Op.FALSE) else part.op.name)
+        edges = part.op.labels or [""] * len(part.args)
+        return Outline(part.op.word, "logic", tuple(zip(edges, map(outline, part.args))))
+    return Outline(str(part), "predicate" if part.op.ret is nodes.Condition else part.op.word)

@@ -4,7 +4,8 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from gp_strategies.trading.metrics import Metrics, spoken
+from gp_strategies.records import spoken
+from gp_strategies.trading.metrics import Metrics
 from gp_strategies.trading.replay import Replayed
 from gp_strategies.trading.signals import Signal
 
@@ -62,9 +63,7 @@ def checks(result: "Outcome") -> list[str]:
         return []
     lines = []
     if sharpes := result.shuffled_sharpes:
-        from gp_strategies.validation.luck import matches
-
-        matched = matches(result.out_of_sample.sharpe, sharpes).sum()
+        matched = result.shuffles(len(sharpes), sharpes).matches
         lines.append(f"Luck test: {matched} of {len(sharpes)} shuffled markets did at least as well.")
     if without := sum(fold.holds for fold in result.folds):
         lines.append(

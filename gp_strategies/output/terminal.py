@@ -14,16 +14,17 @@ from rich.tree import Tree
 
 from gp_strategies.output import sentences
 from gp_strategies.output.outline import Outline, outline
+from gp_strategies.records import spoken
 from gp_strategies.rules.language import Rule
-from gp_strategies.rules.rule_file import as_text as rule_texts
-from gp_strategies.trading.metrics import Metrics, spoken
+from gp_strategies.rules.language import as_text as rule_texts
+from gp_strategies.trading.metrics import Metrics
 from gp_strategies.trading.replay import Replayed
 from gp_strategies.trading.signals import Signal
 
 if TYPE_CHECKING:
     from gp_strategies.validation.outcome import Outcome
 
-COLOURS = {"LONG": "green", "CLOSE_LONG": "red", "HOLD": "yellow", "logic": "cyan", "test": ""}
+COLOURS = {"LONG": "green", "CLOSE_LONG": "red", "HOLD": "yellow", "logic": "cyan", "predicate": ""}
 VERDICT_COLOURS = {"edge": "bold green", "fragile": "bold yellow", "no better than holding": "bold yellow"}
 METRIC_HEADINGS = ("Return", "Sharpe", "Drawdown", "Trades")
 TRADES_SHOWN = 10

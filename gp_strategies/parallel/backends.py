@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from gp_strategies.errors import InputError, unknown
-from gp_strategies.parallel.executor import Executor, Pool
+from gp_strategies.parallel.executor import Executor, Workers
 from gp_strategies.parallel.hostfile import MAX_WORKERS, THIS_MACHINE, Host, read_hostfile
 
 BACKENDS = ("local", "scoop")
@@ -39,7 +39,7 @@ def open_executor(
     return Executor(None if jobs == 1 else partial(_start_local_pool, jobs), SECONDS_WORTH_A_POOL)
 
 
-def _start_local_pool(jobs: int | None) -> Pool:
+def _start_local_pool(jobs: int | None) -> Workers:
     from gp_strategies.parallel.local import LocalPool
 
     return LocalPool(jobs)

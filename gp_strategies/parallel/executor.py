@@ -12,7 +12,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 
-class Pool(Protocol):
+class Workers(Protocol):
     """Worker processes that turn packed tasks into packed outcomes."""
 
     workers: int
@@ -32,11 +32,11 @@ class Executor:
     Work stays in this process until it has taken `seconds_worth_a_pool`, and always if there is no pool.
     """
 
-    def __init__(self, start_pool: Callable[[], Pool] | None, seconds_worth_a_pool: float = 0.0) -> None:
+    def __init__(self, start_pool: Callable[[], Workers] | None, seconds_worth_a_pool: float = 0.0) -> None:
         self._start_pool = start_pool
         self._seconds_worth_a_pool = seconds_worth_a_pool
         self._seconds_worked_here = 0.0
-        self._pool: Pool | None = None
+        self._pool: Workers | None = None
 
     def map(
         self, function: Callable[[Item], Result], items: Iterable[Item], seconds: float | None = None
@@ -80,7 +80,9 @@ class Executor:
         self.close()
 
 
-def _map_on_pool(pool: Pool, function: Callable[[Item], Result], items: Iterator[Item]) -> Iterator[Result]:
+def _map_on_pool(
+    pool: Workers, function: Callable[[Item], Result], items: Iterator[Item]
+) -> Iterator[Result]:
     pending: list[Future[bytes]] = []
     while True:
         # The spare task keeps a worker busy while the caller handles its last result.

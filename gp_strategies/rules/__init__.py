@@ -1,1 +1,1 @@
-"""Indicators, rule text, bit rows, and the two tree systems with their pruning."""
+"""The rule language, and the kernels that prune and run trees."""

@@ -1,46 +1,108 @@
-"""Rules as code: their opcodes in prefix order, one character each.
+"""Trees as the kernels see them: arrays of opcodes in prefix order, and a table that says what each means."""
 
-A string slices, joins and hashes in C, which is all that crossover and the cache of known trees need.
-"""
-
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from gp_strategies.rules.language import FIRST_TEST, Expression, Node, Op, Rule, Test, node, tests_in
+from gp_strategies.features.predicates import Predicate
+from gp_strategies.rules.language import CHAINED, Expression, Node, Rule, node, walk
+from gp_strategies.rules.nodes import AND, FALSE, MAX_ARGUMENTS, NOT, OR, PLANES, TRUE, Condition, Op
 
-ARITY = {Op.NOT: 1, Op.AND: 2, Op.OR: 2, Op.XOR: 2, Op.PAIR: 2, Op.IF: 3}
+OPCODE = np.dtype(np.int32)
+CASES = 2**MAX_ARGUMENTS
+NO_VALUE = -1
+MEANING = np.dtype(
+    [
+        ("arity", "i8"),
+        ("is_condition", "?"),
+        ("is_branch", "?"),  # it chooses between two decisions
+        ("is_frame", "?"),  # it can't nest in itself, so it only holds a tree's parts together
+        ("negates", "?"),
+        ("neutral", "i8"),  # the constant that `and` or `or` ignores
+        ("truth", "i8"),  # a condition's truth table, a bit for each case
+        ("terms", "i8", PLANES),  # a gate's planes, each as an xor of products of its arguments
+    ],
+    align=True,
+)
 
 
-def encode(rule: Rule) -> tuple[str, list[Test]]:
-    """A rule's code, and the tests that it numbers."""
-    numbers = {test: number for number, test in enumerate(dict.fromkeys(tests_in(rule)), FIRST_TEST)}
+class Trees(NamedTuple):
+    """Many trees, end to end."""
 
-    def code(part: Expression) -> str:
-        if not isinstance(part, Node):
-            return chr(numbers[part])
-        repeats = len(part.args) - 1 if part.op in (Op.AND, Op.OR) else 1
-        return chr(part.op) * repeats + "".join(map(code, part.args))
+    opcodes: np.ndarray
+    ends: np.ndarray
 
-    return code(rule), list(numbers)
+    @classmethod
+    def of(cls, codes: Sequence[bytes]) -> "Trees":
+        ends = np.fromiter(map(len, codes), np.int64, len(codes)).cumsum() // OPCODE.itemsize
+        return cls(np.frombuffer(bytearray(b"".join(codes)), OPCODE), ends)
 
 
-def decode(code: str, tests: Sequence[Test]) -> Rule:
-    stack: list[Expression] = []
-    for opcode in map(ord, reversed(code)):
-        if opcode >= FIRST_TEST:
-            stack.append(tests[opcode - FIRST_TEST])
+class Codebook:
+    """A predicate's opcode is its row of the bit table. FALSE and TRUE come next, and then the other ops."""
+
+    def __init__(self, predicates: Sequence[Predicate], ops: Sequence[Op] = ()) -> None:
+        self.predicates = predicates
+        self.parts: list[Predicate | Op] = [*predicates, *dict.fromkeys([FALSE, TRUE, *ops])]
+        self.meanings = np.zeros(len(self.parts), MEANING)
+        self.meanings[len(predicates) :] = [_meaning(op) for op in self.parts if isinstance(op, Op)]
+
+    @classmethod
+    def of(cls, rule: Rule) -> "Codebook":
+        parts = list(walk(rule))
+        predicates = dict.fromkeys(part for part in parts if not isinstance(part, Node))
+        return cls(list(predicates), [part.op for part in parts if isinstance(part, Node)])
+
+    def encode(self, rule: Rule) -> bytes:
+        opcodes = {part: opcode for opcode, part in enumerate(self.parts)}
+        return np.array([opcodes[part] for part in _in_prefix_order(rule)], OPCODE).tobytes()
+
+    def decode(self, code: bytes) -> Rule:
+        stack: list[Expression] = []
+        for opcode in np.frombuffer(code, OPCODE)[::-1].tolist():
+            part = self.parts[opcode]
+            stack.append(node(part, [stack.pop() for _ in part.args]) if isinstance(part, Op) else part)
+        assert isinstance(stack[0], Node)
+        return stack[0]
+
+
+def _in_prefix_order(rule: Rule) -> Iterator[Predicate | Op]:
+    for part in walk(rule):
+        if isinstance(part, Node):
+            yield from [part.op] * (len(part.args) - 1 if part.op in CHAINED else 1)
         else:
-            stack.append(node(Op(opcode), [stack.pop() for _ in range(ARITY.get(Op(opcode), 0))]))
-    assert isinstance(stack[0], Node)
-    return stack[0]
+            yield part
 
 
-def to_arrays(codes: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
-    """Many codes as one array of opcodes, and the position at which each ends."""
-    opcodes = np.frombuffer("".join(codes).encode("utf-32-le"), np.int32)
-    return opcodes, np.fromiter(map(len, codes), np.int64, len(codes)).cumsum()
+def _meaning(op: Op) -> tuple:
+    """All from the op's types and function, and nothing from its name."""
+    table = op.truth_table if op.is_gate else [0]
+    values = table * (CASES // len(table))
+    planes = [
+        sum((value >> plane & 1) << case for case, value in enumerate(values)) for plane in range(PLANES)
+    ]
+    is_condition = op.ret is Condition
+    neutral = 1 if table == AND.truth_table else 0 if table == OR.truth_table else NO_VALUE
+    is_frame = bool(op.args) and op.ret not in op.args
+    return (
+        len(op.args),
+        is_condition,
+        not op.is_gate,
+        is_frame,
+        is_condition and table == NOT.truth_table,
+        neutral if is_condition else NO_VALUE,
+        planes[0],
+        [_as_terms(plane) for plane in planes],
+    )
 
 
-def to_text(opcodes: np.ndarray) -> str:
-    return opcodes.tobytes().decode("utf-32-le")
+# For each argument, the cases in which it is true.
+WHERE_TRUE = (0xAAAA, 0xCCCC, 0xF0F0, 0xFF00)
+
+
+def _as_terms(truth: int) -> int:
+    """The algebraic normal form: bit n is set if the product of the arguments in n's bits is a term."""
+    for argument, cases in enumerate(WHERE_TRUE):
+        truth ^= truth << 2**argument & cases
+    return truth

@@ -8,7 +8,7 @@ from gp_strategies.config import Data
 from gp_strategies.errors import InputError
 from gp_strategies.market.bar_size import bar_size
 from gp_strategies.market.prices import Prices
-from gp_strategies.rules.language import ALWAYS_LONG, Rule
+from gp_strategies.rules.language import BUY_AND_HOLD, Rule
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Origin:
     @property
     def found_rule(self) -> bool:
         """A search that finds no rule saves buy-and-hold. Once the user has edited that, it is a rule."""
-        return not (self.training and self.rule == ALWAYS_LONG and not self.record.get("found_rule"))
+        return self.rule != BUY_AND_HOLD or self.record.get("found_rule") is not False
 
     def other_bar_size(self, prices: Prices) -> str | None:
         """The size of the training bars, if it is known to differ from that of `prices`."""

@@ -5,33 +5,36 @@ import inspect
 import math
 import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
 from gp_strategies.config import MAX_PERIOD
 from gp_strategies.errors import InputError, unknown
-from gp_strategies.rules.indicators import INDICATORS, Definition
-from gp_strategies.rules.indicators.computing import refuse_slow
-from gp_strategies.rules.language import (
+from gp_strategies.features.indicators import INDICATORS, Definition
+from gp_strategies.features.indicators.computing import refuse_slow
+from gp_strategies.features.predicates import (
     LEVELS,
+    Comparison,
+    Indicator,
+    LevelPredicate,
+    Operand,
+    Predicate,
+)
+from gp_strategies.rules import nodes
+from gp_strategies.rules.language import (
     MAX_DEPTH,
     MAX_NODES,
-    Comparison,
     Expression,
-    Indicator,
-    LevelTest,
     Node,
-    Op,
-    Operand,
     Rule,
-    Test,
     node,
-    tests_in,
+    predicates_in,
     walk,
 )
 
 MAX_CHARACTERS = 100_000
-ACTIONS = {op.name.lower(): op for op in (Op.LONG, Op.CLOSE_LONG, Op.HOLD)}
+ACTIONS = {op.word.lower(): op for op in nodes.LEAVES}
+RULE_KEYS = ("rule", *nodes.PAIR.labels)
 KEYWORDS = re.compile(r"\b(if|else|and|or|not|is|true|false)\b", re.IGNORECASE | re.ASCII)
 
 
@@ -55,7 +58,17 @@ def parse_pair(buy: str, sell: str, runnable: bool = True) -> Rule:
     for name, text in (("buy rule", buy), ("sell rule", sell)):
         with syntax_tree(text, name) as tree:
             sides.append(_condition(tree, 0, runnable))
-    return _within_limit(Node(Op.PAIR, tuple(sides)))
+    return _within_limit(Node(nodes.PAIR, tuple(sides)))
+
+
+def from_text(table: Mapping[str, object], runnable: bool = True) -> Rule:
+    """A rule from the keys that a rule file uses."""
+    match [table.get(key) for key in RULE_KEYS]:
+        case str(text), None, None:
+            return parse_rule(text, runnable)
+        case None, str(buy), str(sell):
+            return parse_pair(buy, sell, runnable)
+    raise InputError("Give either `rule`, or both `buy` and `sell`, as quoted text.")
 
 
 @contextmanager
@@ -85,19 +98,19 @@ def syntax_tree(text: str, name: str) -> Iterator[ast.expr]:
         raise refusal(misfit.part.col_offset, misfit.cause) from None
 
 
-def read_test(part: ast.expr, runnable: bool = True) -> Test:
+def read_predicate(part: ast.expr, runnable: bool = True) -> Predicate:
     match part:
         case ast.Compare(left, [ast.Is()], [ast.Name(name) as level]):
             levels = [known.lower() for known in LEVELS]
             if name.lower() not in levels:
                 raise Misfit(level, unknown("level", name, LEVELS))
-            return LevelTest(read_indicator(left, runnable), levels.index(name.lower()))
+            return LevelPredicate(read_indicator(left, runnable), levels.index(name.lower()))
         case ast.Compare(left, [ast.Lt() | ast.Gt() as sign], [right]):
             operands = _operand(left, runnable), _operand(right, runnable)
             return Comparison(operands[0], "<" if isinstance(sign, ast.Lt) else ">", operands[1])
         case ast.Compare():
-            raise Misfit(part, "a test has one <, one > or `is` and a level.")
-    raise Misfit(part, "expected a test, such as RSI(14) < 30 or ATR(14) is High.")
+            raise Misfit(part, "a predicate has one <, one > or `is` and a level.")
+    raise Misfit(part, "expected a predicate, such as RSI(14) < 30 or ATR(14) is High.")
 
 
 def read_indicator(part: ast.expr, runnable: bool = True) -> Indicator:
@@ -129,8 +142,10 @@ def _decision(part: ast.expr, depth: int, runnable: bool) -> Node:
     match part:
         case ast.IfExp(condition, yes, no):
             below = _deeper(part, depth)
-            test = _condition(condition, below, runnable)
-            return Node(Op.IF, (test, _decision(yes, below, runnable), _decision(no, below, runnable)))
+            predicate = _condition(condition, below, runnable)
+            return Node(
+                nodes.IF, (predicate, _decision(yes, below, runnable), _decision(no, below, runnable))
+            )
         case ast.Name(name) if name.lower() in ACTIONS:
             return Node(ACTIONS[name.lower()])
         case ast.Name(name):
@@ -141,16 +156,33 @@ def _decision(part: ast.expr, depth: int, runnable: bool) -> Node:
 def _condition(part: ast.expr, depth: int, runnable: bool) -> Expression:
     match part:
         case ast.BoolOp(operator, args):
-            op = Op.AND if isinstance(operator, ast.And) else Op.OR
+            op = nodes.AND if isinstance(operator, ast.And) else nodes.OR
         case ast.UnaryOp(ast.Not(), arg):
-            op, args = Op.NOT, [arg]
-        case ast.Call(ast.Name(name), [_, _] as args, []) if name.lower() == "xor":
-            op = Op.XOR
+            op, args = nodes.NOT, [arg]
+        case ast.Call(ast.Name(name), args, []) if any(map(_is_condition, args)):
+            op = _gate(part, name, len(args), runnable)
         case ast.Name("true" | "false" as name):
-            return Node(Op[name.upper()])
+            return Node(nodes.TRUE if name == "true" else nodes.FALSE)
         case _:
-            return read_test(part, runnable)
+            return read_predicate(part, runnable)
     return node(op, [_condition(arg, _deeper(part, depth), runnable) for arg in args])
+
+
+def _is_condition(part: ast.expr) -> bool:
+    """An indicator's arguments are numbers, and a primitive's are not."""
+    return not isinstance(part.operand if isinstance(part, ast.UnaryOp) else part, ast.Constant)
+
+
+def _gate(part: ast.expr, name: str, arguments: int, runnable: bool) -> nodes.Op:
+    try:
+        gate = nodes.gate_named(name)
+    except InputError as error:
+        if runnable:
+            raise Misfit(part, error) from None
+        return nodes.Op(name, None, (nodes.Condition,) * arguments, nodes.Condition, name)
+    if arguments != len(gate.args):
+        raise Misfit(part, f"{gate.word} takes {len(gate.args)} conditions.")
+    return gate
 
 
 def _operand(part: ast.expr, runnable: bool) -> Operand:
@@ -176,5 +208,7 @@ def _deeper(part: ast.expr, depth: int) -> int:
 def _within_limit(rule: Rule) -> Rule:
     if sum(1 for _ in walk(rule)) > MAX_NODES:
         raise InputError(f"The rule has more than the limit of {MAX_NODES:,} nodes.")
-    refuse_slow((indicator for test in tests_in(rule) for indicator in test.indicators), "the rule")
+    refuse_slow(
+        (indicator for predicate in predicates_in(rule) for indicator in predicate.indicators), "the rule"
+    )
     return rule

@@ -1,4 +1,4 @@
-"""The tests that a search may use."""
+"""The predicates that a search may use."""
 
 import ast
 import copy
@@ -13,43 +13,47 @@ from pathlib import Path
 import numpy as np
 
 from gp_strategies.errors import InputError
+from gp_strategies.features.indicators import INDICATORS
+from gp_strategies.features.indicators.computing import refuse_slow
+from gp_strategies.features.indicators.ties import TIE
+from gp_strategies.features.predicates import LEVELS, Comparison, Indicator, LevelPredicate, Predicate
 from gp_strategies.files import read_toml
-from gp_strategies.rules.indicators import INDICATORS
-from gp_strategies.rules.indicators.computing import refuse_slow
-from gp_strategies.rules.indicators.ties import TIE
-from gp_strategies.rules.language import LEVELS, Comparison, Indicator, LevelTest, Test
-from gp_strategies.rules.parsing import read_indicator, read_test, syntax_tree
+from gp_strategies.rules.parsing import read_indicator, read_predicate, syntax_tree
 
-MAX_TESTS = 20_000
+MAX_PREDICATES = 20_000
 BROAD = "broad"
 THRESHOLDS_IN_A_MASK = 30
 WIDEST_BAND = 8
 
-# The pool entry that a test came from, and its position along each of that entry's lists.
+LOGIC = np.dtype([("question", "i8"), ("true_for", "i8"), ("answers", "i8")])
+
+# The pool entry that a predicate came from, and its position along each of that entry's lists.
 Place = tuple[int, tuple[int, ...]]
 
 
 @dataclass(frozen=True, eq=False)
 class Pool:
-    places: dict[Test, Place]
-    optional: frozenset[Test] = (
+    places: dict[Predicate, Place]
+    optional: frozenset[Predicate] = (
         frozenset()
     )  # the broad pool's, which give way when the prices can't define them
 
     @cached_property
-    def tests(self) -> list[Test]:
+    def predicates(self) -> list[Predicate]:
         return list(self.places)
 
     @cached_property
     def indicators(self) -> list[Indicator]:
-        return list(dict.fromkeys(indicator for test in self.tests for indicator in test.indicators))
+        return list(
+            dict.fromkeys(indicator for predicate in self.predicates for indicator in predicate.indicators)
+        )
 
-    def only(self, tests: Sequence[Test]) -> "Pool":
-        return Pool({test: self.places[test] for test in tests})
+    def only(self, predicates: Sequence[Predicate]) -> "Pool":
+        return Pool({predicate: self.places[predicate] for predicate in predicates})
 
     @cached_property
     def neighbours(self) -> list[list[int]]:
-        """For each test, those that are one step away in a period, a threshold or a level."""
+        """For each predicate, those that are one step away in a period, a threshold or a level."""
         numbers = {place: number for number, place in enumerate(self.places.values())}
         return [
             [
@@ -63,7 +67,7 @@ class Pool:
 
     @cached_property
     def bands(self) -> list[tuple[int, int]]:
-        """Pairs of nearby tests of which the first implies the second, as `RSI(5) > 70` and `RSI(5) > 30`."""
+        """Nearby predicates of which the first implies the second, as `RSI(5) > 70` and `RSI(5) > 30`."""
         logic = self.logic.tolist()
         return [
             (strict, loose)
@@ -74,31 +78,31 @@ class Pool:
 
     @cached_property
     def logic(self) -> np.ndarray:
-        """What pruning knows of each test: its question, the answers that make it true, and all answers.
+        """What pruning knows of each predicate: its question, the answers that make it true, and all answers.
 
         A question is an indicator's level, its place among its thresholds, or the order of two indicators.
         Sets of answers are bit masks.
         """
         thresholds: dict[object, set[float]] = defaultdict(set)
-        for test in self.tests:
-            if isinstance(test, Comparison):
-                subject, _, threshold = _against_a_number(test)
+        for predicate in self.predicates:
+            if isinstance(predicate, Comparison):
+                subject, _, threshold = _against_a_number(predicate)
                 thresholds[subject].add(threshold)
         ranks = {subject: _ranks(values) for subject, values in thresholds.items()}
         questions: dict[object, int] = {}
         table = []
-        for test in self.tests:
-            if isinstance(test, LevelTest):
-                question: object = test.indicator
-                true, every = 1 << test.level, (1 << len(LEVELS)) - 1
+        for predicate in self.predicates:
+            if isinstance(predicate, LevelPredicate):
+                question: object = predicate.indicator
+                true, every = 1 << predicate.level, (1 << len(LEVELS)) - 1
             else:
-                subject, above, threshold = _against_a_number(test)
+                subject, above, threshold = _against_a_number(predicate)
                 group, rank = divmod(ranks[subject][threshold], THRESHOLDS_IN_A_MASK)
                 # Answers alternate: below the first threshold, equal to it, below the second, and so on.
                 question, every = (subject, group), (1 << 2 * THRESHOLDS_IN_A_MASK + 1) - 1
                 true = every & -(1 << 2 * rank + 2) if above else (1 << 2 * rank + 1) - 1
             table.append((questions.setdefault(question, len(questions)), true, every))
-        return np.array(table, np.int64)
+        return np.array(table, LOGIC)
 
 
 def read_pool(entries: Sequence[str]) -> Pool:
@@ -110,37 +114,42 @@ def _read_pool(entries: tuple[str, ...], users_indicators: object) -> Pool:
     """`users_indicators` is only part of the cache's key."""
     broad = read_toml(Path(__file__).with_name("broad_pool.toml"))["pool"] if BROAD in entries else []
     own = [entry for entry in entries if entry != BROAD]
-    places: dict[Test, Place] = {}
+    places: dict[Predicate, Place] = {}
     optional, written = set(), 0
     for number, entry in enumerate([*own, *broad]):
         with syntax_tree(entry, "search.pool entry") as tree:
             lists = [part for part in ast.walk(tree) if isinstance(part, ast.List)]
             # Counted before they are made, repeats included.
-            tests_each = 1 if isinstance(tree, ast.Compare) else len(LEVELS)
-            written += tests_each * math.prod(len(part.elts) for part in lists)
-            if written > MAX_TESTS:
-                raise InputError(f"search.pool is over the limit of {MAX_TESTS:,} tests.")
-            for position, test in _grid(tree, lists):
-                if test not in places:
-                    places[test] = number, position
+            each = 1 if isinstance(tree, ast.Compare) else len(LEVELS)
+            written += each * math.prod(len(part.elts) for part in lists)
+            if written > MAX_PREDICATES:
+                raise InputError(f"search.pool is over the limit of {MAX_PREDICATES:,} predicates.")
+            for position, predicate in _grid(tree, lists):
+                if predicate not in places:
+                    places[predicate] = number, position
                     if number >= len(own):
-                        optional.add(test)
+                        optional.add(predicate)
     if not places:
-        raise InputError("search.pool holds no test.")
+        raise InputError("search.pool holds no predicate.")
     pool = Pool(places, frozenset(optional))
     refuse_slow(pool.indicators, "search.pool")
     return pool
 
 
-def _grid(tree: ast.expr, lists: list[ast.List]) -> Iterator[tuple[tuple[int, ...], Test]]:
-    """Every test that an entry gives when each of its lists is replaced by one of its items."""
+def _grid(tree: ast.expr, lists: list[ast.List]) -> Iterator[tuple[tuple[int, ...], Predicate]]:
+    """Every predicate that an entry gives when each of its lists is replaced by one of its items."""
     for position in itertools.product(*(range(len(part.elts)) for part in lists)):
         chosen = _choose(tree, {id(part): part.elts[index] for part, index in zip(lists, position)})
         if not isinstance(chosen, ast.Compare):
             indicator = read_indicator(chosen)
-            yield from (((*position, level), LevelTest(indicator, level)) for level in range(len(LEVELS)))
-        elif isinstance(test := read_test(chosen), LevelTest) or test.left != test.right:
-            yield position, test
+            yield from (
+                ((*position, level), LevelPredicate(indicator, level)) for level in range(len(LEVELS))
+            )
+        elif (
+            isinstance(predicate := read_predicate(chosen), LevelPredicate)
+            or predicate.left != predicate.right
+        ):
+            yield position, predicate
 
 
 def _choose(part: ast.expr, items: dict[int, ast.expr]) -> ast.expr:
@@ -165,9 +174,9 @@ def _ranks(thresholds: set[float]) -> dict[float, int]:
     return ranks
 
 
-def _against_a_number(test: Comparison) -> tuple[object, bool, float]:
+def _against_a_number(predicate: Comparison) -> tuple[object, bool, float]:
     """A comparison as (subject, is above, number). The subject of two indicators is their difference."""
-    left, right, above = test.left, test.right, test.sign == ">"
+    left, right, above = predicate.left, predicate.right, predicate.sign == ">"
     if not isinstance(right, Indicator):
         return left, above, right
     if not isinstance(left, Indicator):

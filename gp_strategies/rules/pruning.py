@@ -1,174 +1,233 @@
-"""Compiled pruning of a whole generation. Both routines keep every decision and never grow a tree.
+"""Compiled pruning of a whole generation. It keeps every decision, and never grows a tree.
 
-`logic` is `Pool.logic`. Codes come as from `opcodes.to_arrays`.
+`meanings` is a codebook's, and `logic` is `Pool.logic`. FALSE and TRUE are the opcodes after the predicates'.
 """
 
 import numpy as np
 
 from gp_strategies.compiled import kernel
-from gp_strategies.rules.language import FIRST_TEST, Op
+from gp_strategies.rules.language import MAX_NODES
+from gp_strategies.rules.opcodes import CASES, NO_VALUE, WHERE_TRUE, Trees
 
-QUESTION, TRUE_FOR, ANSWERS = 0, 1, 2
 GONE = -1
+# A branch above the current node: where it, its yes and its no were written, and what was possible before it.
+OPEN_BRANCH = np.dtype([("start", "i8"), ("yes", "i8"), ("no", "i8"), ("before", "i8")])
+
+
+def prune(trees: Trees, meanings: np.ndarray, logic: np.ndarray) -> Trees:
+    """Simplify each tree's conditions until nothing changes, and then drop its pointless branches."""
+    nodes, pruned = len(trees.opcodes), Trees(np.empty_like(trees.opcodes), np.empty_like(trees.ends))
+    _prune(
+        *trees, *pruned, meanings, logic, np.empty(nodes + len(logic), np.int64), np.empty(nodes, OPEN_BRANCH)
+    )
+    return Trees(pruned.opcodes[: pruned.ends[-1]], pruned.ends)
 
 
 @kernel()
-def prune_decision_trees(opcodes: np.ndarray, ends: np.ndarray, logic: np.ndarray) -> tuple:
-    """One pass from the root, carrying the answers that are still possible for each question."""
-    out, new_ends = np.empty(len(opcodes), np.int32), np.empty_like(ends)
-    possible = np.empty(len(logic), np.int64)
-    for test in range(len(logic)):
-        possible[logic[test, QUESTION]] = logic[test, ANSWERS]
-    # The tests that are open above the current node: where each was written, where its second branch
-    # began (0 until then), and what was possible before it. A settled test only has a branch to skip.
-    written = np.empty(len(opcodes), np.int64)
-    second, before = np.empty_like(written), np.empty_like(written)
-    read = size = depth = 0
-    for tree in range(len(ends)):
-        while read < ends[tree]:
-            if opcodes[read] == Op.IF:
-                test = opcodes[read + 1]
-                question, true_for = logic[test - FIRST_TEST, QUESTION], logic[test - FIRST_TEST, TRUE_FOR]
-                answers = possible[question]
-                read += 2
-                if answers & true_for == 0:
-                    read = _subtree_end(opcodes, read)
-                    continue
-                if answers & ~true_for == 0:
-                    written[depth] = GONE
-                else:
-                    written[depth], second[depth], before[depth] = size, 0, answers
-                    out[size], out[size + 1] = Op.IF.value, test
-                    size += 2
-                    possible[question] = answers & true_for
-                depth += 1
-                continue
-            out[size] = opcodes[read]
-            size, read = size + 1, read + 1
-            while depth:
-                start, middle = written[depth - 1], second[depth - 1]
-                if start == GONE:
-                    read = _subtree_end(opcodes, read)
-                else:
-                    test = out[start + 1] - FIRST_TEST
-                    if middle == 0:
-                        second[depth - 1] = size
-                        possible[logic[test, QUESTION]] = before[depth - 1] & ~logic[test, TRUE_FOR]
-                        break
-                    possible[logic[test, QUESTION]] = before[depth - 1]
-                    length = size - middle
-                    if length == middle - start - 2 and _same(out, start + 2, middle, length):
-                        for offset in range(length):
-                            out[start + offset] = out[middle + offset]
-                        size = start + length
-                depth -= 1
-        new_ends[tree] = size
-    return out[:size], new_ends
-
-
-@kernel()
-def prune_pairs(opcodes: np.ndarray, ends: np.ndarray, logic: np.ndarray) -> tuple:
-    """Rewrite each tree until nothing changes.
-
-    Inside `a and b`, b matters only where a is true, so whatever a settles in b becomes a constant (and
-    the other way round, and with false for `or`). This covers repeats, absorption, and leaves that imply or
-    contradict each other. Constants then fold away.
-    """
-    out, new_ends = np.empty(len(opcodes), np.int32), np.empty_like(ends)
-    after = np.empty(len(opcodes), np.int64)
+def _prune(
+    opcodes: np.ndarray,
+    ends: np.ndarray,
+    code: np.ndarray,
+    new_ends: np.ndarray,
+    meanings: np.ndarray,
+    logic: np.ndarray,
+    room: np.ndarray,
+    path: np.ndarray,
+) -> None:
+    possible, after = room[: len(logic)], room[len(logic) :]
+    for predicate in logic:
+        possible[predicate.question] = predicate.answers
     read = start = 0
     for tree in range(len(ends)):
-        stop = start + ends[tree] - read
+        stop, has_gates, has_branches = start + ends[tree] - read, False, False
         for index in range(start, stop):
-            out[index] = opcodes[read]
+            code[index] = opcodes[read]
+            has_gates |= meanings[code[index]].is_condition
+            has_branches |= meanings[code[index]].is_branch
             read += 1
-        while _rewrite(out, after, start, stop, logic):
+        while has_gates and _simplify(code, after, start, stop, meanings, logic):
             kept = start
             for index in range(start, stop):
-                out[kept] = out[index]
-                kept += out[index] != GONE
+                code[kept] = code[index]
+                kept += code[index] != GONE
             stop = kept
+        if has_branches:
+            stop = _drop_branches(code, start, stop, meanings, logic, possible, path)
         new_ends[tree] = start = stop
-    return out[:start], new_ends
+
+
+@kernel(allocates=True)
+def survey(
+    opcodes: np.ndarray, ends: np.ndarray, meanings: np.ndarray, predicates: int, parts: int, max_depth: int
+) -> tuple:
+    """Whether each tree is within the limits, its size, and where its parts start and the last one ends."""
+    after, below = np.empty(len(opcodes), np.int64), np.empty(len(opcodes), np.int64)
+    fits, sizes, bounds = (
+        np.empty(len(ends), np.bool_),
+        np.empty_like(ends),
+        np.empty((len(ends), parts + 1), np.int64),
+    )
+    start = 0
+    for tree in range(len(ends)):
+        size = 0
+        for index in range(ends[tree] - 1, start - 1, -1):
+            node, child, depth = meanings[opcodes[index]], index + 1, 0
+            for _ in range(node.arity):
+                depth = max(depth, below[child] + (not node.is_frame))
+                child = after[child]
+            after[index], below[index] = child, depth
+            size += opcodes[index] < predicates
+        fits[tree] = below[start] <= max_depth and ends[tree] - start <= MAX_NODES
+        sizes[tree], index = size, start
+        while meanings[opcodes[index]].is_frame:
+            index += 1
+        for part in range(parts + 1):
+            bounds[tree, part] = index - start
+            index = after[index] if index < ends[tree] else index
+        start = ends[tree]
+    return fits, sizes, bounds
 
 
 @kernel()
-def survey(opcodes: np.ndarray, ends: np.ndarray) -> tuple:
-    """The number of nodes in the subtree at each node; each tree's depth; and its number of tests."""
-    sizes, depths = np.empty(len(opcodes), np.int32), np.empty(len(opcodes), np.int32)
-    deepest, tests = np.empty(len(ends), np.int64), np.empty(len(ends), np.int64)
-    start = 0
-    for tree in range(len(ends)):
-        count = 0
-        for index in range(ends[tree] - 1, start - 1, -1):
-            child, depth = index + 1, 0
-            for _ in range(_arity(opcodes[index])):
-                depth = max(depth, depths[child] + (opcodes[index] != Op.PAIR))
-                child += sizes[child]
-            sizes[index], depths[index] = child - index, depth
-            count += opcodes[index] >= FIRST_TEST
-        deepest[tree], tests[tree] = depths[start], count
-        start = ends[tree]
-    return sizes, deepest, tests
-
-
-@kernel(inline="always")
-def _rewrite(code: np.ndarray, after: np.ndarray, start: int, stop: int, logic: np.ndarray) -> bool:
-    """One round of rewrites, children first. Removed nodes become GONE. True if anything changed."""
-    changed = False
-    for index in range(stop - 1, start, -1):
-        op = code[index]
-        if _arity(op) == 0:
-            after[index] = index + 1
+def _drop_branches(
+    code: np.ndarray,
+    read: int,
+    stop: int,
+    meanings: np.ndarray,
+    logic: np.ndarray,
+    possible: np.ndarray,
+    path: np.ndarray,
+) -> int:
+    """One pass from the root, carrying the answers still possible for each question. Gives the new end."""
+    false, size, depth = len(logic), read, 0
+    while read < stop:
+        if meanings[code[read]].is_branch:
+            condition = code[read + 1]
+            can_pass, can_fail, answers = condition != false, condition != false + 1, 0
+            if condition < false:
+                answers, true_for = possible[logic[condition].question], logic[condition].true_for
+                can_pass, can_fail = answers & true_for != 0, answers & ~true_for != 0
+                possible[logic[condition].question] = answers & true_for if can_pass else answers
+            yes = _subtree_end(code, read + 1, meanings)
+            if not can_pass:
+                read = _subtree_end(code, yes, meanings)
+                continue
+            branch = path[depth]
+            branch.start, branch.no, branch.before = size if can_fail else GONE, 0, answers
+            if can_fail:
+                branch.yes = size = _move(code, read, yes, size)
+            read, depth = yes, depth + 1
             continue
-        left, right = index + 1, after[index + 1]
-        end = after[index] = after[right]
-        neutral = Op.TRUE.value if op == Op.AND else Op.FALSE.value
-        if code[left] == GONE or code[right] == GONE:
-            continue  # wait for the next round
-        if code[left] == neutral or code[right] == neutral:
-            code[index] = code[left if code[left] == neutral else right] = GONE
+        end = _subtree_end(code, read, meanings) if depth else read + 1
+        size, read = _move(code, read, end, size), end
+        while depth:
+            branch = path[depth - 1]
+            if branch.start == GONE:
+                read = _subtree_end(code, read, meanings)
+            else:
+                condition = code[branch.start + 1]
+                if condition < false:
+                    ruled_out = 0 if branch.no else logic[condition].true_for
+                    possible[logic[condition].question] = branch.before & ~ruled_out
+                if not branch.no:
+                    branch.no = size
+                    break
+                if _same(code, branch.yes, branch.no, branch.no, size):
+                    size = _move(code, branch.no, size, branch.start)
+            depth -= 1
+    return size
+
+
+@kernel()
+def _simplify(
+    code: np.ndarray, after: np.ndarray, start: int, stop: int, meanings: np.ndarray, logic: np.ndarray
+) -> bool:
+    """One round of rewrites, children first. Removed nodes become GONE. True if anything changed.
+
+    Inside `a and b`, b matters only where a is true, so whatever a settles in b becomes a constant (and the
+    other way round, and with false for `or`). This covers absorption, and predicates that imply or
+    contradict each other. Constants and repeats then fold away.
+    """
+    changed, false = False, len(logic)
+    for index in range(stop - 1, start - 1, -1):
+        op, end, whole = code[index], index + 1, True
+        node = meanings[op]
+        for _ in range(node.arity):
+            whole &= code[end] != GONE
+            end = after[end]
+        after[index] = end
+        if not node.arity or not whole:
+            continue
+        if node.is_branch and meanings[code[index + 1]].negates:
+            yes = after[index + 1]
+            code[index + 1] = GONE
+            # Three reversals make the two branches change places.
+            for low, high in ((yes, after[yes]), (after[yes], end), (yes, end)):
+                for offset in range((high - low) // 2):
+                    code[low + offset], code[high - 1 - offset] = code[high - 1 - offset], code[low + offset]
             changed = True
-        elif op == Op.XOR:
-            if right - left == end - right and _same(code, left, right, end - right):
-                changed |= _replace(code, index, end, Op.FALSE.value)
-        elif code[left] == 1 - neutral or code[right] == 1 - neutral:
-            changed |= _replace(code, index, end, 1 - neutral)
-        else:
-            for known, other in ((left, right), (right, left)):
+        elif node.is_condition and _fold(code, after, index, node.truth, false):
+            changed = True
+        elif node.neutral != NO_VALUE:
+            for known, other in ((index + 1, after[index + 1]), (after[index + 1], index + 1)):
                 # The operands of a nested `and` are known too, and likewise for `or`.
                 fact = known
                 while fact < after[known]:
-                    if code[fact] > Op.TRUE.value:
-                        changed |= _settle(code, after, fact, neutral, other, logic)
+                    if code[fact] != GONE and not false <= code[fact] <= false + 1:
+                        changed |= _settle(code, after, fact, node.neutral, other, logic)
                     fact = fact + 1 if code[fact] == op else after[fact]
     return changed
 
 
-@kernel(inline="always")
+@kernel()
+def _fold(code: np.ndarray, after: np.ndarray, gate: int, truth: int, false: int) -> bool:
+    """Replace a gate that its constant and repeated arguments reduce to a constant, or to one argument."""
+    cases, end = (1 << CASES) - 1, after[gate]
+    child, number = gate + 1, 0
+    while child < end:
+        if false <= code[child] <= false + 1:
+            cases &= ~WHERE_TRUE[number] if code[child] == false else WHERE_TRUE[number]
+        later, later_number = after[child], number + 1
+        while later < end:
+            if _same(code, child, after[child], later, after[later]):
+                cases &= ~(WHERE_TRUE[number] ^ WHERE_TRUE[later_number])
+            later, later_number = after[later], later_number + 1
+        child, number = after[child], number + 1
+    if truth & cases == 0 or truth & cases == cases:
+        return _replace(code, gate, end, false + (truth & cases != 0))
+    child = gate + 1
+    for argument in range(number):
+        if (truth ^ WHERE_TRUE[argument]) & cases == 0:
+            for index in range(gate, end):
+                if not child <= index < after[child]:
+                    code[index] = GONE
+            return True
+        child = after[child]
+    return False
+
+
+@kernel()
 def _settle(
     code: np.ndarray, after: np.ndarray, fact: int, value: int, other: int, logic: np.ndarray
 ) -> bool:
     """Given that the subtree `fact` has `value`, make constants of what that settles in `other`."""
-    changed = False
-    if code[fact] >= FIRST_TEST:
-        test = code[fact] - FIRST_TEST
-        possible = logic[test, TRUE_FOR] if value else logic[test, ANSWERS] & ~logic[test, TRUE_FOR]
+    changed, false = False, len(logic)
+    if code[fact] < false:
+        known = logic[code[fact]]
+        possible = known.true_for if value else known.answers & ~known.true_for
         for index in range(other, after[other]):
-            leaf = code[index] - FIRST_TEST
-            if leaf >= 0 and logic[leaf, QUESTION] == logic[test, QUESTION]:
-                shared = possible & logic[leaf, TRUE_FOR]
+            if 0 <= code[index] < false and logic[code[index]].question == known.question:
+                shared = possible & logic[code[index]].true_for
                 if shared == 0 or shared == possible:
-                    changed |= _replace(code, index, index + 1, int(shared != 0))
+                    changed |= _replace(code, index, index + 1, false + (shared != 0))
     else:
-        length = after[fact] - fact
-        for index in range(other, after[other] - length + 1):
-            if after[index] - index == length and _same(code, fact, index, length):
-                changed |= _replace(code, index, index + length, value)
+        for index in range(other, after[other] - (after[fact] - fact) + 1):
+            if _same(code, fact, after[fact], index, after[index]):
+                changed |= _replace(code, index, after[index], false + value)
     return changed
 
 
-@kernel(inline="always")
+@kernel()
 def _replace(code: np.ndarray, start: int, stop: int, constant: int) -> bool:
     code[start] = constant
     for index in range(start + 1, stop):
@@ -176,24 +235,27 @@ def _replace(code: np.ndarray, start: int, stop: int, constant: int) -> bool:
     return True
 
 
-@kernel(inline="always")
-def _same(code: np.ndarray, one: int, other: int, length: int) -> bool:
-    offset = 0
-    while offset < length and code[one + offset] == code[other + offset]:
-        offset += 1
-    return offset == length
+@kernel()
+def _same(code: np.ndarray, one: int, one_end: int, other: int, other_end: int) -> bool:
+    same = one_end - one == other_end - other
+    while same and one < one_end:
+        same = code[one] == code[other]
+        one, other = one + 1, other + 1
+    return same
 
 
 @kernel()
-def _arity(op: int) -> int:
-    """In an evolved tree, which has no NOT."""
-    return 3 if op == Op.IF else 2 if Op.AND.value <= op <= Op.PAIR.value else 0
+def _move(code: np.ndarray, start: int, stop: int, to: int) -> int:
+    """Copy nodes to an earlier place, and give their new end."""
+    for offset in range(stop - start):
+        code[to + offset] = code[start + offset]
+    return to + stop - start
 
 
 @kernel()
-def _subtree_end(code: np.ndarray, index: int) -> int:
+def _subtree_end(code: np.ndarray, index: int, meanings: np.ndarray) -> int:
     missing = 1
     while missing:
-        missing += _arity(code[index]) - 1
+        missing += meanings[code[index]].arity - 1
         index += 1
     return index

@@ -94,9 +94,9 @@ class Task:
     def symbol(self) -> str:
         return self.stocks[0].symbol if len(self.stocks) == 1 else "portfolio"
 
-    def blame(self, error: object) -> str:
+    def blame(self, error: object) -> InputError:
         point = "".join(f", {key} = {value}" for key, value in self.point.items())
-        return f"{self.symbol}{point}: {error}"
+        return InputError(f"{self.symbol}{point}: {error}")
 
     @cached_property
     def inputs(self) -> str:

@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from gp_strategies.rules.language import tests_in
+from gp_strategies.rules.language import predicates_in
 from gp_strategies.validation.outcome import Outcome
 
 DECIMALS = 8
@@ -36,7 +36,7 @@ def summary_row(outcome: Outcome, point: Mapping[str, Any]) -> dict[str, object]
         },
         "sharpe_lead": ours.sharpe - held.sharpe,
         "train_sharpe": fmean(fold.train.sharpe for fold in outcome.folds),
-        "tests": median(len(tests_in(fold.rule)) for fold in outcome.folds),
+        "tests": median(len(predicates_in(fold.rule)) for fold in outcome.folds),
         "p_value": outcome.p_value,
         "p_adjusted": outcome.p_adjusted,
         "verdict": outcome.verdict,

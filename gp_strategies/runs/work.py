@@ -7,6 +7,7 @@ from importlib.metadata import version
 
 from gp_strategies.errors import InputError
 from gp_strategies.runs.experiment import Task
+from gp_strategies.search.loop import evolved
 from gp_strategies.validation.assessing import assess
 from gp_strategies.validation.luck import shuffled_sharpe
 from gp_strategies.validation.outcome import Outcome, Source
@@ -15,14 +16,17 @@ from gp_strategies.version import __version__
 
 LIBRARIES = ("deap", "numba", "numpy", "pandas", "ta")
 
+Progress = Callable[[str, int, int], None]  # a stage, and how much of how much is done
+Failures = dict[str, InputError]  # by the task's name
+
 # Neighbouring tasks and all of a task's shuffles share their indicators and windows.
 _latest_study: dict[str, Study] = {}
 
 
 def search(
     task: Task, on_search: Callable[[int, int], None] = lambda done, of: None
-) -> tuple[str, Outcome | str]:
-    """The task's name, with its outcome or the reason why there is none."""
+) -> tuple[str, Outcome | InputError]:
+    """The task's name, with its outcome or its error, which must not stop the other tasks."""
     try:
         outcome = assess(_study(task), task.seed, on_search)
     except InputError as error:
@@ -34,10 +38,10 @@ def search(
     return task.name, outcome.model_copy(update={"prices": sources, "versions": _versions()})
 
 
-def shuffle(job: tuple[Task, int]) -> tuple[str, int, float | str]:
+def shuffle(job: tuple[Task, int]) -> tuple[str, int, float | InputError]:
     task, number = job
     try:
-        return task.name, number, shuffled_sharpe(_study(task), task.seed, number)
+        return task.name, number, shuffled_sharpe(_study(task), evolved, task.seed, number)
     except InputError as error:
         return task.name, number, task.blame(f"In the luck test: {error}")
 

@@ -1,1 +1,1 @@
-"""The DEAP toolbox and the generation loop."""
+"""The DEAP search: primitive sets, operators, fitness, the toolbox and the loop."""

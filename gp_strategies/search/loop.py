@@ -11,8 +11,12 @@ import numpy as np
 from deap import base
 
 from gp_strategies.config import Search
-from gp_strategies.rules.systems import Tree
+from gp_strategies.rules.strategy import Strategy
+from gp_strategies.search.fitness import hurdle, scorer_for
 from gp_strategies.search.selection import Ranking, survivors_by_front
+from gp_strategies.search.toolbox import make_toolbox
+from gp_strategies.search.training import Training
+from gp_strategies.search.trees import Tree
 
 
 @dataclass(frozen=True)
@@ -21,7 +25,7 @@ class Generation:
 
     best: Tree
     mean_fitness: float  # over the trees with a finite fitness
-    mean_tests: float
+    mean_size: float
     individuals: int
 
 
@@ -29,6 +33,7 @@ class Generation:
 class Evolution:
     generations: list[Generation]
     last: Ranking
+    strategy: Strategy | None  # the best tree's, or None if that is not good enough to count as a rule
 
     @property
     def best(self) -> Tree:
@@ -38,12 +43,19 @@ class Evolution:
         """The last generation's trees that no smaller one matches, smallest first."""
         front: list[Tree] = []
         for tree in self.last.best(len(self.last.trees)):
-            if not front or (tree.tests < front[-1].tests and tree.score > -np.inf):
+            if not front or (tree.size < front[-1].size and tree.score > -np.inf):
                 front.append(tree)
         return front[::-1]
 
 
-def run_search(toolbox: base.Toolbox, search: Search, seed: int | str) -> Evolution:
+def evolved(training: Training, seed: int) -> Strategy | None:
+    """The built-in fitter."""
+    return evolve(training, seed).strategy
+
+
+def evolve(training: Training, seed: int) -> Evolution:
+    search = training.settings.search
+    toolbox = make_toolbox(training.pset, search, scorer_for(training))
     breed = _enlarge if search.keep_parents else _replace
     log = []
     with _isolated(seed):
@@ -56,19 +68,23 @@ def run_search(toolbox: base.Toolbox, search: Search, seed: int | str) -> Evolut
             usable = ranking.scores[ranking.scores > -np.inf]
             mean = usable.sum() / len(usable) if len(usable) else np.nan
             log.append(
-                Generation(ranking.best(1)[0], mean, ranking.tests.sum() / len(population), len(population))
+                Generation(ranking.best(1)[0], mean, ranking.sizes.sum() / len(population), len(population))
             )
             if step < search.generations:
                 rivals = population if search.selection == "nsga2" else []
                 population = rivals + breed(toolbox, search, ranking)
         toolbox.forget()
-    return Evolution(log, ranking)
+    best, needed = log[-1].best, hurdle(search)
+    found = best.score > -np.inf and (needed is None or best.score >= needed)
+    return Evolution(
+        log, ranking, Strategy.scored(training.pset.rule(best), training.settings, {}) if found else None
+    )
 
 
 def _replace(toolbox: base.Toolbox, search: Search, ranking: Ranking) -> list[Tree]:
     """Fixed shares of the best, of children and of mutants. Copies of the selected make up the rest."""
     size = search.population
-    elite = ranking.best(max(round(search.elite * size), search.elite > 0))
+    elite = ranking.best(max(round(search.elite * size), 1) if search.elite else 0)
     children = min(round(search.crossover * size), size - len(elite))
     mutants = min(round(search.mutation * size), size - len(elite) - children)
     parents = toolbox.select_all(ranking, size - len(elite) + 1)
@@ -92,7 +108,7 @@ def _enlarge(toolbox: base.Toolbox, search: Search, ranking: Ranking) -> list[Tr
 
 
 @contextmanager
-def _isolated(seed: int | str) -> Iterator[None]:
+def _isolated(seed: int) -> Iterator[None]:
     """Seed the global `random` that DEAP's operators use, and give the caller's state back afterwards.
 
     The cycle collector pauses too: trees hold no cycles, and it would only walk over them again and again.

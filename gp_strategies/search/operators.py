@@ -1,90 +1,104 @@
-"""Crossovers and mutations. The built-in ones splice code; users' own work on DEAP trees."""
+"""Crossovers and mutations on DEAP trees, by their nodes' types.
+
+They leave their parents alone and give lists of nodes, which the toolbox's wrappers prune.
+"""
 
 from collections.abc import Callable
 from functools import partial
-from random import choice, random
+from math import trunc
+from random import random
+from typing import Any
 
 from deap import gp
 
 from gp_strategies.plugins import Registry, blamed_on
-from gp_strategies.rules.language import FIRST_TEST
-from gp_strategies.rules.systems import IF, LOGIC, System, Tree, draw
+from gp_strategies.search.generating import draw, grow
+from gp_strategies.search.primitive_sets import Nodes, PrimitiveSet
+from gp_strategies.search.trees import Tree
 
 SWAP_TRIES = 20
 
 
-def cross_subtrees(system: System, one: Tree, other: Tree) -> tuple[str, str]:
-    """Swap two random subtrees, from the same side."""
-    side = random() < 0.5
-    start, other_start = system.pick(one, side), system.pick(other, side)
-    stop, other_stop = start + ord(one.sizes[start]), other_start + ord(other.sizes[other_start])
-    code, other_code = one.code, other.code
-    return (
-        f"{code[:start]}{other_code[other_start:other_stop]}{code[stop:]}",
-        f"{other_code[:other_start]}{code[start:stop]}{other_code[other_stop:]}",
-    )
+def cross_subtrees(one: Tree, other: Tree) -> tuple[Nodes, Nodes]:
+    """Swap two random subtrees of the same part, so that buy crosses with buy."""
+    part = trunc(random() * (len(one.bounds) - 1))  # `_random_part`, without a call for every child
+    start, other_start = _random_node(one, part), _random_node(other, part)
+    if one[start].ret is not other[other_start].ret:
+        return one, other
+    here, there = one.searchSubtree(start), other.searchSubtree(other_start)
+    child, other_child = one.copy(), other.copy()
+    child[here], other_child[there] = other[there], one[here]
+    return child, other_child
 
 
-def graft(system: System, one: Tree, other: Tree) -> tuple[str, str]:
+def graft(one: Tree, other: Tree) -> tuple[Nodes, Nodes]:
     """Each takes the whole of the other in place of a random leaf, which joins two findings in one rule."""
-    side = random() < 0.5
+    part = _random_part(one)
 
-    def grafted(stock: Tree, donor: Tree) -> str:
-        while ord(stock.sizes[leaf := system.pick(stock, side)]) > 1:
+    def grafted(stock: Tree, donor: Tree) -> Nodes:
+        while stock[leaf := _random_node(stock, part)].arity:
             pass
-        root = system.root(donor, side)
-        return stock.code[:leaf] + donor.code[root : root + ord(donor.sizes[root])] + stock.code[leaf + 1 :]
+        scion = donor[donor.bounds[part] : donor.bounds[part + 1]]
+        return _with(stock, leaf, scion) if scion and scion[0].ret is stock[leaf].ret else stock
 
     return grafted(one, other), grafted(other, one)
 
 
-def regrow_subtree(system: System, tree: Tree) -> str:
+def regrow_subtree(tree: Tree, pset: PrimitiveSet) -> Nodes:
     """Replace a random subtree with a new one, up to two deep."""
-    start, stop = _random_span(system, tree, random() < 0.5)
-    return tree.code[:start] + system.random_subtree(0, int(random() * 3)) + tree.code[stop:]
+    index = _random_node(tree, _random_part(tree))
+    return _with(tree, index, grow(pset, tree[index].ret, 0, trunc(random() * 3)))
 
 
-def swap_subtrees(system: System, tree: Tree) -> str:
+def swap_subtrees(tree: Tree, pset: PrimitiveSet) -> Nodes:
     """Two random nodes, neither above the other, change places with their subtrees."""
-    code, sizes, side = tree.code, tree.sizes, random() < 0.5
-    for _ in range(SWAP_TRIES if ord(sizes[system.root(tree, side)]) > 1 else 0):
-        start, later = system.pick(tree, side), system.pick(tree, side)
-        if later < start:
-            start, later = later, start
-        stop, end = start + ord(sizes[start]), later + ord(sizes[later])
-        if stop <= later:
-            return code[:start] + code[later:end] + code[stop:later] + code[start:stop] + code[end:]
-    return code
+    part = _random_part(tree)
+    for _ in range(SWAP_TRIES if tree.bounds[part + 1] - tree.bounds[part] > 1 else 0):
+        one, other = _random_node(tree, part), _random_node(tree, part)
+        if one != other and (first := tree.searchSubtree(min(one, other))).stop <= max(one, other):
+            child, second = tree.copy(), tree.searchSubtree(max(one, other))
+            child[second], child[first] = tree[first], tree[second]
+            return child
+    return tree
 
 
-def extend(system: System, tree: Tree) -> str:
-    """Put one more test above a random node."""
-    start, stop = _random_span(system, tree, random() < 0.5)
-    return (
-        tree.code[:start] + system.extended(tree.code[start:stop], draw(system.alphabet)) + tree.code[stop:]
-    )
+def extend(tree: Tree, pset: PrimitiveSet) -> Nodes:
+    """Put one more fork above a random node. Its other arguments are new leaves, or a new condition."""
+    index = _random_node(tree, _random_part(tree))
+    old = tree[index]
+    terminals, forks = pset.choices[old.ret.__name__]
+    if not forks or old.ret not in (fork := draw(forks)).args:
+        return tree
+    place = draw([place for place, arg in enumerate(fork.args) if arg is old.ret])
+    nodes = [fork]
+    for number, arg in enumerate(fork.args):
+        if number == place:
+            nodes += tree[tree.searchSubtree(index)]
+        else:
+            nodes += [_other_than(old, terminals)] if arg is old.ret else grow(pset, arg, 0, 1)
+    return _with(tree, index, nodes)
 
 
-def nudge(system: System, tree: Tree) -> str:
-    """Move one test a step along its grid: the next period, threshold or level."""
-    if not tree.tests:
-        return tree.code
-    while (test := ord(draw(tree.code))) < FIRST_TEST:
+def nudge(tree: Tree, pset: PrimitiveSet) -> Nodes:
+    """Move one predicate, wherever it stands, a step along its grid: the next period, threshold or level."""
+    neighbours = pset.pool.neighbours
+    if not tree.size:
+        return tree
+    while (old := draw(tree)).opcode >= len(neighbours):
         pass
-    near = system.pool.neighbours[test - FIRST_TEST]
-    return tree.code.replace(chr(test), system.alphabet[choice(near)] if near else draw(system.alphabet))
+    new = pset.nodes[draw(neighbours[old.opcode] or range(len(neighbours)))]
+    return [new if node is old else node for node in tree]
 
 
-def replace_node(system: System, tree: Tree) -> str:
-    """Change one test, decision or logical operator for another of its kind."""
-    index = system.pick(tree, random() < 0.5)
-    index += tree.code[index] == IF
-    kinds = LOGIC if tree.code[index] in LOGIC else system.leaves if tree.code[index] in system.leaves else ""
-    return (
-        tree.code[:index]
-        + draw(kinds.replace(tree.code[index], "") or system.alphabet)
-        + tree.code[index + 1 :]
-    )
+def replace_node(tree: Tree, pset: PrimitiveSet) -> Nodes:
+    """Change one node for another with the same types. A branch has no twin, so its condition changes."""
+    index = _random_node(tree, _random_part(tree))
+    while (old := tree[index]).arity:
+        twins = [one for one in pset.choices[old.ret.__name__][1] if one.args == old.args and one is not old]
+        if twins:
+            return [*tree[:index], draw(twins), *tree[index + 1 :]]
+        index += 1
+    return _with(tree, index, [_other_than(old, pset.choices[old.ret.__name__][0])])
 
 
 CROSSOVERS = Registry("crossover", {"subtree": cross_subtrees, "graft": graft})
@@ -100,21 +114,53 @@ MUTATIONS = Registry(
 )
 
 
-def operator(registry: Registry, name: str) -> Callable[..., object]:
-    """The named operator, taking the system and the parents and giving code."""
-    name, function = registry.find(name)
-    return function if name in registry.builtin else partial(_users_operator, function)
+def crossover_named(name: str, pset: PrimitiveSet) -> Callable[..., Any]:
+    name, function = CROSSOVERS.find(name)
+    return function if name in CROSSOVERS.builtin else partial(_users_crossover, function, pset)
 
 
-def _users_operator(function: Callable[..., object], system: System, *parents: Tree) -> object:
-    """As in DEAP, `mutation(tree, pset)` and `crossover(one, other)` may alter their input."""
-    copies = [Tree(parent) for parent in parents]
-    with blamed_on(f"The operator {function.__name__}"):
-        children = function(*copies, system.pset) if len(copies) == 1 else function(*copies)
-        codes = system.encode([children] if isinstance(children, gp.PrimitiveTree) else children)  # type: ignore[arg-type]
-        return codes[0] if len(copies) == 1 else (codes[0], codes[1])
+def mutation_named(name: str) -> Callable[..., Any]:
+    name, function = MUTATIONS.find(name)
+    return function if name in MUTATIONS.builtin else partial(_users_mutation, function)
 
 
-def _random_span(system: System, tree: Tree, second_side: bool) -> tuple[int, int]:
-    start = system.pick(tree, second_side)
-    return start, start + ord(tree.sizes[start])
+def _users_crossover(
+    cross: Callable[..., Any], pset: PrimitiveSet, one: Tree, other: Tree
+) -> tuple[Nodes, Nodes]:
+    """As in DEAP, a user's operator may alter its input, so it gets copies."""
+    with blamed_on(f"The operator {cross.__name__}"):
+        child, other_child = cross(Tree(one), Tree(other))
+        return pset.checked(child), pset.checked(other_child)
+
+
+def _users_mutation(mutate: Callable[..., Any], tree: Tree, pset: PrimitiveSet) -> Nodes:
+    with blamed_on(f"The operator {mutate.__name__}"):
+        mutant = mutate(Tree(tree), pset)
+        return pset.checked(mutant if isinstance(mutant, gp.PrimitiveTree) else mutant[0])
+
+
+def _random_part(tree: Tree) -> int:
+    return trunc(random() * (len(tree.bounds) - 1))
+
+
+def _random_node(tree: Tree, part: int) -> int:
+    """The place of a node of the part's own type. A tree that is too bare to have the part gives its root."""
+    start, stop = tree.bounds[part], tree.bounds[part + 1]
+    if start == stop:
+        return 0
+    kind = tree[start].ret
+    while tree[index := start + trunc(random() * (stop - start))].ret is not kind:
+        pass
+    return index
+
+
+def _with(tree: Tree, index: int, subtree: Nodes) -> Nodes:
+    child = tree.copy()
+    child[tree.searchSubtree(index)] = subtree
+    return child
+
+
+def _other_than(old: Any, nodes: Nodes) -> Any:
+    while (new := draw(nodes)) is old and len(nodes) > 1:
+        pass
+    return new

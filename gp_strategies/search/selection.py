@@ -6,30 +6,36 @@ from typing import Self
 
 import numpy as np
 
-from gp_strategies.rules.systems import Tree
+from gp_strategies.config import Search
+from gp_strategies.search.trees import Tree
 
 
 class Ranking:
     """A population's scores and sizes, and its order from best to worst. Ties go to the smaller rule."""
 
-    def __init__(self, trees: Sequence[Tree], scores: np.ndarray, tests: np.ndarray) -> None:
-        self.trees, self.scores, self.tests = trees, scores, tests
-        self.order = np.lexsort((tests, -scores))
+    def __init__(self, trees: Sequence[Tree], scores: np.ndarray, sizes: np.ndarray) -> None:
+        self.trees, self.scores, self.sizes = trees, scores, sizes
+        self.order = np.lexsort((sizes, -scores))
 
     @classmethod
     def by_score(cls, trees: Sequence[Tree]) -> Self:
         """For the search's own trees."""
         scores = np.fromiter([tree.score for tree in trees], float, len(trees))
-        return cls(trees, scores, np.fromiter([tree.tests for tree in trees], int, len(trees)))
+        return cls(trees, scores, np.fromiter([tree.size for tree in trees], int, len(trees)))
 
     @classmethod
     def by_fitness(cls, trees: Sequence[Tree]) -> Self:
         """For any evaluated DEAP individuals. A fitness that is not finite ranks last."""
-        scores, tests = np.array([tree.fitness.values for tree in trees]).T
-        return cls(trees, np.where(np.isfinite(scores), scores, -np.inf), tests)
+        scores, sizes = np.array([tree.fitness.values for tree in trees]).T
+        return cls(trees, np.where(np.isfinite(scores), scores, -np.inf), sizes)
 
     def best(self, count: int) -> list[Tree]:
         return self._at(self.order[:count])
+
+    def select(self, count: int, search: Search) -> list[Tree]:
+        if search.selection == "tournament":
+            return self.tournament(count, search.tournament_size)
+        return self.roulette(count) if search.selection == "roulette" else self.nsga2(count)
 
     def tournament(self, count: int, size: int) -> list[Tree]:
         # The best rank among `size` even draws, from one draw: the minimum's distribution, inverted.
@@ -57,7 +63,7 @@ def survivors_by_front(trees: Sequence[Tree], count: int) -> list[Tree]:
     """NSGA-II's survivors among the distinct usable trees, best front first."""
     from deap import tools
 
-    # Equal rules can be separate objects, depending on what the breeder remembers.
+    # Equal rules can be separate objects, depending on what the pruner remembers.
     distinct = list({tuple(map(id, tree)): tree for tree in trees}.values())
     usable = [tree for tree in distinct if np.isfinite(tree.fitness.values[0])] or distinct[:1]
     ranked = []

@@ -1,206 +1,200 @@
-"""Trading a rule's decisions: one stock's account, and an equal-weight portfolio of accounts."""
+"""The account: it fills orders with its cash, and values what it holds."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
+from gp_strategies.compiled import kernel
 from gp_strategies.config import Trading
-from gp_strategies.market.frequency import missing_bars
-from gp_strategies.market.halts import halted
-from gp_strategies.market.panel import Panel
-from gp_strategies.market.prices import Prices
-from gp_strategies.rules.bits import Bits, pack
-from gp_strategies.rules.opcodes import to_arrays
-from gp_strategies.trading import kernel
-from gp_strategies.trading.metrics import Metrics, Ratios, finite, returns_of, stability
+from gp_strategies.market.market import Market, Quotes
+from gp_strategies.trading.costs import Costs, cost_a_share, tradable_shares
+from gp_strategies.trading.orders import Orders
+from gp_strategies.trading.ratios import Ratios, returns_of
 
-
-def decisions_of(code: str, bits: Bits) -> np.ndarray:
-    """A rule's enter and leave bits, as two rows."""
-    return kernel.decide(to_arrays([code])[0], bits.rows)
-
-
-def holding(prices: Prices) -> np.ndarray:
-    """The decisions of buy-and-hold."""
-    return np.stack([pack(np.full(len(prices), enter)) for enter in (True, False)])
-
-
-def kernel_account(trading: Trading) -> kernel.Account:
-    return kernel.Account(trading.cash, trading.fee, trading.fixed_fee, trading.shares == "whole")
-
-
-def kernel_window(prices: Prices, first: int, last: int, ready: int = 0) -> tuple[kernel.Window, slice]:
-    """A window and the words of the bit table that it covers. Bars count from the first of those words."""
-    base = first - first % 64
-    live = np.zeros(last + 1 - base, bool)
-    live[max(first, ready) - base : last - base] = True
-    opens, closes = (prices.bars[name].to_numpy()[base : last + 1].copy() for name in ("Open", "Close"))
-    # Inverted after packing, so that nothing fills in the padding after the last bar either.
-    waiting = ~pack(np.append(~halted(prices.bars)[base + 1 : last + 1], False))
-    window = kernel.Window(first - base, pack(live), waiting, opens, closes)
-    return window, slice(base // 64, last // 64 + 1)
-
-
-class Account:
-    """One stock traded from bar `first` to bar `last`. Decisions before bar `ready` are ignored."""
-
-    def __init__(
-        self, prices: Prices, decisions: np.ndarray, first: int, last: int, trading: Trading, ready: int = 0
-    ) -> None:
-        window, words = kernel_window(prices, first, last, ready)
-        changes, self._ledger, equity, self.skipped = kernel.replay(
-            np.ascontiguousarray(decisions[:, words]), window, kernel_account(trading)
-        )
-        self.prices = prices.between(first, last)
-        self.equity: np.ndarray = equity[window.first :]
-        self._changes = changes.astype(int) - window.first
-
-    @cached_property
-    def long(self) -> np.ndarray:
-        """Whether the account holds shares at each close."""
-        changed = np.zeros(len(self.equity) + 1, bool)
-        changed[self._changes] = True
-        return np.logical_xor.accumulate(changed[:-1])
-
-    @property
-    def profits(self) -> np.ndarray:
-        return self._ledger[:, kernel.CASH_AFTER] - self._ledger[:, kernel.CASH_BEFORE]
-
-    def trades(self) -> pd.DataFrame:
-        """A trade that is still open is valued at the last close, and has no exit."""
-        entries, exits = self._changes[::2], self._changes[1::2]
-        times, opens = self.prices.times.to_numpy(), self.prices.bars["Open"].to_numpy()
-        return pd.DataFrame(
-            {
-                "entry_time": times[entries],
-                "entry_price": opens[entries],
-                "exit_time": np.append(times, np.array(["NaT"], times.dtype))[exits],
-                "exit_price": np.append(opens, np.nan)[exits],
-                "shares": self._ledger[:, kernel.SHARES],
-                "pnl": self.profits,
-            },
-            copy=False,
-        )
+FILL = np.dtype(
+    [
+        ("slot", "i8"),
+        ("symbol", "i8"),
+        ("trade", "i8"),
+        ("shares", "f8"),  # bought, or sold if negative
+        ("held", "f8"),  # afterwards
+        ("price", "f8"),
+        ("cost", "f8"),
+        ("weight", "f8"),  # that was ordered
+    ]
+)
+POSITION = np.dtype([("shares", "f8"), ("order", "f8"), ("adding", "f8"), ("trade", "i8")])
+TOTALS = np.dtype([("cash", "f8"), ("fills", "i8"), ("trades", "i8"), ("skipped", "i8")])
 
 
 @dataclass(frozen=True, eq=False)
-class Portfolio:
-    """Accounts from slot `first` to slot `last`. A bar's return is the mean over the stocks then listed."""
+class Ledger:
+    """What an account did over a window."""
 
-    panel: Panel
-    accounts: dict[int, Account]  # by the stock's position in the panel
-    first: int
-    last: int
+    market: Market
+    orders: Orders
     trading: Trading
-
-    @classmethod
-    def trade(
-        cls,
-        panel: Panel,
-        decisions: Sequence[np.ndarray],
-        first: int,
-        last: int,
-        trading: Trading,
-        joins: Sequence[int],
-    ) -> "Portfolio":
-        """Each stock takes part from its bar in `joins`."""
-        accounts = {
-            stock: Account(panel.stocks[stock], decisions[stock], *bars, trading)
-            for stock, bars in members(panel, first, last, joins).items()
-        }
-        return cls(panel, accounts, first, last, trading)
+    equity: np.ndarray  # at each close
+    positions: np.ndarray  # how many there are at each close
+    fills: np.ndarray
+    trade_count: int
+    skipped: int  # entries that the cash could not pay for
 
     @property
     def times(self) -> pd.DatetimeIndex:
-        return self.panel.times[self.first : self.last + 1]
+        return self.market.times[self.orders.first : self.orders.last + 1]
 
     @property
     def bars_per_year(self) -> float:
-        return self.trading.bars_per_year or self.panel.bars_per_year
+        return self.trading.bars_per_year or self.market.bars_per_year
 
     @cached_property
     def returns(self) -> np.ndarray:
-        return self._mean([returns_of(account.equity) for account in self.accounts.values()])
-
-    @cached_property
-    def equity(self) -> np.ndarray:
-        if len(self.panel.stocks) == 1:
-            return self.accounts[0].equity
-        return self.trading.cash * np.cumprod(np.append(1, 1 + self.returns))
-
-    @cached_property
-    def exposure(self) -> np.ndarray:
-        """The share of the portfolio that is long at each close."""
-        return np.append(0, self._mean([account.long[1:] for account in self.accounts.values()], carry=True))
+        return returns_of(self.equity)
 
     @cached_property
     def ratios(self) -> Ratios:
-        missing = bars_lacking(self.panel, self.first, self.last)
-        return Ratios.of(self.returns, self.bars_per_year, self.trading.risk_free, missing=missing)
+        lacking = self.market.bars_lacking(self.orders.first, self.orders.last)
+        return Ratios.of(self.returns, self.bars_per_year, self.trading.risk_free, lacking=lacking)
 
     @property
     def sharpe(self) -> float:
         return float(self.ratios.sharpe()[0])
 
-    def metrics(self) -> Metrics:
-        profits = np.concatenate([[], *(account.profits for account in self.accounts.values())])
-        return Metrics(
-            start=self.panel.stamp(self.first),
-            end=self.panel.stamp(self.last),
-            final_equity=self.equity[-1],
-            return_pct=100 * (self.equity[-1] / self.trading.cash - 1),
-            annual_return_pct=finite(100 * float(self.ratios.annual_return()[0])),
-            sharpe=self.sharpe,
-            sortino=finite(self.ratios.sortino()[0]),
-            calmar=finite(self.ratios.calmar()[0]),
-            max_drawdown_pct=100 * self.ratios.drawdown()[0],
-            trades=len(profits),
-            win_rate_pct=100 * np.mean(profits > 0) if len(profits) else None,
-            exposure_pct=100 * self.exposure.sum() / max(len(self.returns), 1),
-            stability=stability(self.equity, self.times),
-            skipped_entries=sum(account.skipped for account in self.accounts.values()),
-            bars_per_year=self.bars_per_year,
-        )
+    @cached_property
+    def _ends(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each trade's first and last fill."""
+        fills, last = self.fills, np.zeros(self.trade_count, int)
+        np.maximum.at(last, fills["trade"], np.arange(len(fills)))
+        return fills[fills["shares"] == fills["held"]], fills[last]
 
-    def part(self, stock: int) -> "Portfolio":
-        """One stock's account on its own."""
-        account = self.accounts[stock]
-        whole = Panel((self.panel.stocks[stock],))
-        first, last = whole.times.get_indexer(account.prices.times[[0, -1]])
-        return Portfolio(whole, {0: account}, first, last, self.trading)
+    @cached_property
+    def profits(self) -> np.ndarray:
+        """Of each trade. One that is still open is valued at the last close."""
+        fills, (_, latest) = self.fills, self._ends
+        spent = np.bincount(fills["trade"], fills["shares"] * fills["price"] + fills["cost"])
+        return latest["held"] * self.market.quotes.closes[self.orders.last, latest["symbol"]] - spent
 
-    def _mean(self, series: Sequence[np.ndarray], carry: bool = False) -> np.ndarray:
-        """Over the stocks listed in each slot. On its holiday one counts 0, or with `carry` as before."""
-        if len(self.panel.stocks) == 1:
-            return series[0].astype(float)
-        total, listed = np.zeros((2, self.last - self.first))
-        for (stock, account), values in zip(self.accounts.items(), series):
-            slots = self.times.get_indexer(account.prices.times)
-            span = listed_span(self.panel, stock, slots[0], self.first)
-            spread = np.zeros(len(total))
-            spread[slots[1:] - 1] = np.diff(values.astype(float), prepend=0) if carry else values
-            total[span] += (spread.cumsum() if carry else spread)[span]
-            listed[span] += 1
-        return total / listed.clip(1)
+    def trades(self) -> pd.DataFrame:
+        entries, exits = self._ends
+        times, ended = self.market.times.to_numpy(), exits["held"] == 0
+        columns = {
+            "entry_time": times[entries["slot"]],
+            "entry_price": entries["price"],
+            "exit_time": np.where(ended, times[exits["slot"]], np.datetime64("NaT", "us")),
+            "exit_price": np.where(ended, exits["price"], np.nan),
+            "shares": entries["shares"],
+            "pnl": self.profits,
+            "symbol": np.array([prices.symbol for prices in self.market.prices], object)[entries["symbol"]],
+        }
+        return pd.DataFrame(columns, copy=False)
 
 
-def bars_lacking(panel: Panel, first: int, last: int) -> int:
-    return int(missing_bars(panel.times)[first + 1 : last + 1].sum())
+def trade(market: Market, orders: Orders, trading: Trading) -> Ledger:
+    equity, positions, fills, totals = _trade(market.quotes, orders, Costs.of(trading))
+    return Ledger(
+        market, orders, trading, equity, positions, fills, int(totals["trades"][0]), int(totals["skipped"][0])
+    )
 
 
-def members(panel: Panel, first: int, last: int, joins: Sequence[int]) -> dict[int, tuple[int, int]]:
-    """The first and last bar of each stock that can trade between two slots."""
-    spans = {stock: panel.bars(stock, first, last) for stock in range(len(panel.stocks))}
-    return {
-        stock: (max(start, joins[stock]), stop)
-        for stock, (start, stop) in spans.items()
-        if max(start, joins[stock]) < stop
-    }
+@kernel(allocates=True)
+def _trade(quotes: Quotes, orders: Orders, costs: Costs) -> tuple:
+    closes, symbols = orders.weights.shape
+    equity, positions = np.empty(closes), np.zeros(closes, np.int64)
+    book, totals = np.zeros(symbols, POSITION), np.zeros(1, TOTALS)
+    fills = np.empty(orders.weights.size + len(orders.exits), FILL)  # What is never written costs no memory.
+    totals[0].cash, waiting, exit = costs.cash, False, 0
+    book["order"][:] = np.nan
+    for close in range(closes):
+        slot = orders.first + close
+        if waiting:
+            waiting = _fill_orders(quotes, slot, orders.band, costs, book, totals, fills)
+        while exit < len(orders.exits) and orders.exits[exit].slot == slot:
+            symbol, price = orders.exits[exit].symbol, orders.exits[exit].price
+            book[symbol].order = 0
+            if book[symbol].shares:
+                _fill(slot, symbol, -book[symbol].shares, price, costs, book, totals, fills)
+            exit += 1
+        equity[close] = totals[0].cash
+        for symbol in range(symbols):
+            equity[close] += book[symbol].shares * quotes.closes[slot, symbol]
+            positions[close] += book[symbol].shares != 0
+            if not np.isnan(orders.weights[close, symbol]):
+                book[symbol].order, waiting = orders.weights[close, symbol], True
+    return equity, positions, fills[: totals[0].fills].copy(), totals
 
 
-def listed_span(panel: Panel, stock: int, joined: int, first: int) -> slice:
-    """Which returns of a window from slot `first` a stock shares in, if it joined `joined` slots later."""
-    return slice(joined, panel.slots[stock][-1] - first)
+@kernel()
+def _fill_orders(
+    quotes: Quotes,
+    slot: int,
+    band: float,
+    costs: Costs,
+    book: np.ndarray,
+    totals: np.ndarray,
+    fills: np.ndarray,
+) -> bool:
+    """Cut first, and then add as much as the cash allows. True if some orders must wait."""
+    opens, equity = quotes.opens, totals[0].cash
+    for symbol in range(len(book)):
+        equity += book[symbol].shares * opens[slot, symbol]
+    needed, additions = 0.0, 0
+    for symbol in range(len(book)):
+        position, price = book[symbol], opens[slot, symbol]
+        position.adding = 0
+        if np.isnan(position.order) or not quotes.tradable[slot, symbol]:
+            continue
+        wanted = position.order * equity / price
+        if wanted and position.shares and abs(position.shares - wanted) <= band * wanted:
+            continue
+        if wanted > position.shares:
+            position.adding = wanted - position.shares
+            needed, additions = needed + position.adding * (price + cost_a_share(price, costs)), additions + 1
+        elif position.shares > max(wanted, 0):
+            _fill(
+                slot,
+                symbol,
+                tradable_shares(max(wanted, 0), costs) - position.shares,
+                price,
+                costs,
+                book,
+                totals,
+                fills,
+            )
+    affordable = min(1, (totals[0].cash - additions * costs.fixed_fee) / needed) if additions else 0.0
+    waiting = False
+    for symbol in range(len(book)):
+        position = book[symbol]
+        shares = tradable_shares(position.adding * affordable, costs)
+        if shares > 0:
+            _fill(slot, symbol, shares, opens[slot, symbol], costs, book, totals, fills)
+        if quotes.tradable[slot, symbol]:
+            totals[0].skipped += position.order > 0 and not position.shares
+            position.order = np.nan
+        waiting |= not np.isnan(position.order)
+    return waiting
+
+
+@kernel()
+def _fill(
+    slot: int,
+    symbol: int,
+    shares: float,
+    price: float,
+    costs: Costs,
+    book: np.ndarray,
+    totals: np.ndarray,
+    fills: np.ndarray,
+) -> None:
+    position, total, fill = book[symbol], totals[0], fills[totals[0].fills]
+    if not position.shares:
+        position.trade = total.trades
+        total.trades += 1
+    position.shares += shares
+    fill.slot, fill.symbol, fill.trade, fill.weight = slot, symbol, position.trade, position.order
+    fill.shares, fill.held, fill.price = shares, position.shares, price
+    fill.cost = abs(shares) * cost_a_share(price, costs) + costs.fixed_fee
+    total.cash -= shares * price + fill.cost
+    total.fills += 1

@@ -1,20 +1,13 @@
-"""Ratios from the kernel's statistics, for a search's whole generation and for one account alike."""
+"""What is reported of an account."""
 
-from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 import pandas as pd
-from pydantic import BaseModel, ConfigDict
 
-from gp_strategies.trading import kernel
-
-ROUNDING = 1e-12
-
-
-class Record(BaseModel):
-    """A typed result that is saved and printed as JSON."""
-
-    model_config = ConfigDict(frozen=True, defer_build=True, arbitrary_types_allowed=True)
+from gp_strategies.records import Record, finite
+from gp_strategies.trading.account import Ledger
+from gp_strategies.trading.ratios import returns_of
 
 
 class Metrics(Record):
@@ -36,66 +29,50 @@ class Metrics(Record):
     skipped_entries: int
     bars_per_year: float
 
-
-@dataclass(frozen=True)
-class Ratios:
-    """Each method gives one value for each row of `table`. `floor` is the least annualised divisor."""
-
-    table: np.ndarray
-    bars: int
-    bars_per_year: float
-    risk_free: float
-    floor: float = 0.0
-    missing: int = 0  # bars that holes in the dates lack
-
     @classmethod
-    def of(
-        cls, returns: np.ndarray, bars_per_year: float, risk_free: float, floor: float = 0.0, missing: int = 0
-    ) -> "Ratios":
-        table = kernel.measure(np.atleast_2d(returns), risk_free / bars_per_year)
-        return cls(table, returns.shape[-1], bars_per_year, risk_free, floor, missing)
-
-    def total_return(self) -> np.ndarray:
-        return self.table[:, kernel.GROWTH] - 1
-
-    def drawdown(self) -> np.ndarray:
-        return self.table[:, kernel.DRAWDOWN]
-
-    @np.errstate(all="ignore")
-    def annual_return(self) -> np.ndarray:
-        return (
-            self.table[:, kernel.GROWTH].clip(0) ** (self.bars_per_year / max(self.bars + self.missing, 1))
-            - 1
+    def of(cls, ledger: Ledger) -> Self:
+        ratios, profits = ledger.ratios, ledger.profits
+        return cls(
+            start=ledger.market.stamp(ledger.orders.first),
+            end=ledger.market.stamp(ledger.orders.last),
+            final_equity=ledger.equity[-1],
+            return_pct=100 * (ledger.equity[-1] / ledger.trading.cash - 1),
+            annual_return_pct=finite(100 * float(ratios.annual_return()[0])),
+            sharpe=ledger.sharpe,
+            sortino=finite(ratios.sortino()[0]),
+            calmar=finite(ratios.calmar()[0]),
+            max_drawdown_pct=100 * ratios.drawdown()[0],
+            trades=len(profits),
+            win_rate_pct=100 * np.mean(profits > 0) if len(profits) else None,
+            exposure_pct=100 * np.count_nonzero(ledger.positions) / max(len(ledger.returns), 1),
+            stability=_stability(ledger.equity, ledger.times),
+            skipped_entries=ledger.skipped,
+            bars_per_year=ledger.bars_per_year,
         )
 
-    @np.errstate(all="ignore")
-    def sharpe(self) -> np.ndarray:
-        squares = self.table[:, kernel.SQUARES]
-        spread = squares - self.table[:, kernel.SUM] ** 2 / self.bars
-        deviation = np.sqrt(spread / (self.bars - 1))
-        # Equal returns leave only rounding in the difference above.
-        varies = (deviation >= ROUNDING) & (spread > ROUNDING * squares) & (self.bars > 1)
-        return np.where(varies, self._annual_excess() / (deviation * np.sqrt(self.bars_per_year)), 0.0)
 
-    @np.errstate(all="ignore")
-    def sortino(self) -> np.ndarray:
-        downside = np.sqrt(self.table[:, kernel.DOWNSIDE] / self.bars * self.bars_per_year)
-        return self._annual_excess() / self._divisor(downside)
-
-    @np.errstate(all="ignore")
-    def calmar(self) -> np.ndarray:
-        return self.annual_return() / self._divisor(self.drawdown())
-
-    def _divisor(self, risk: np.ndarray) -> np.ndarray:
-        return np.maximum(np.where(risk < ROUNDING, 0, risk), self.floor)
-
-    def _annual_excess(self) -> np.ndarray:
-        return self.table[:, kernel.SUM] / self.bars * self.bars_per_year - self.risk_free
+def equity_table(traded: Ledger, buy_and_hold: Ledger) -> pd.DataFrame:
+    """By time: both equities, the share of the symbols with a position, and a lone symbol's close."""
+    orders, closes = traded.orders, traded.market.quotes.closes
+    columns = {
+        "strategy": traded.equity,
+        "buy_and_hold": buy_and_hold.equity,
+        "position": traded.positions / np.maximum(buy_and_hold.positions, traded.positions).clip(1),
+    }
+    if closes.shape[1] == 1:
+        columns["close"] = closes[orders.first : orders.last + 1, 0]
+    return pd.DataFrame(columns, traded.times.rename("time"))
 
 
-def returns_of(equity: np.ndarray) -> np.ndarray:
-    change = np.diff(equity)
-    return np.divide(change, equity[:-1], out=np.zeros_like(change), where=change != 0)
+def account_notes(traded: Ledger, buy_and_hold: Ledger) -> list[str]:
+    if not traded.skipped and not buy_and_hold.skipped:
+        return []
+    cause = "one whole share and its fee" if traded.trading.shares == "whole" else "the fixed fee"
+    return [
+        f"Entries skipped because the cash could not pay for {cause}: {traded.skipped:,} for the rule and "
+        f"{buy_and_hold.skipped:,} for buy-and-hold. Raise trading.cash, or use trading.shares = "
+        '"fractional" and a lower trading.fixed_fee.'
+    ]
 
 
 def daily_returns(equity: pd.Series) -> pd.Series:
@@ -103,18 +80,9 @@ def daily_returns(equity: pd.Series) -> pd.Series:
     return pd.Series(returns_of(np.append(equity.iloc[0], closes)), closes.index, name="returns")
 
 
-def stability(equity: np.ndarray, times: pd.DatetimeIndex) -> float | None:
+def _stability(equity: np.ndarray, times: pd.DatetimeIndex) -> float | None:
     years = times.to_numpy()[1:].astype("datetime64[Y]")
     if not len(years):
         return None
     year_ends = np.flatnonzero(np.append(years[1:] != years[:-1], True)) + 1
     return float(np.mean(np.diff(equity[np.append(0, year_ends)]) > 0))
-
-
-def spoken(time: str) -> str:
-    """An ISO time as it reads in a sentence."""
-    return time.replace("T", " ").removesuffix(":00")
-
-
-def finite(value: float) -> float | None:
-    return float(value) if np.isfinite(value) else None

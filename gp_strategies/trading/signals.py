@@ -7,14 +7,16 @@ from pydantic import Field
 
 from gp_strategies.config import Trading
 from gp_strategies.errors import InputError
+from gp_strategies.features.bits import unpack
+from gp_strategies.features.predicates import LEVELS, LevelPredicate, Predicate
 from gp_strategies.market.prices import bars_before
 from gp_strategies.market.splits import split_like
-from gp_strategies.rules.bits import unpack
-from gp_strategies.rules.language import LEVELS, Expression, LevelTest, Node, Op, Test, tests_in
-from gp_strategies.rules.opcodes import encode
-from gp_strategies.trading.account import decisions_of
-from gp_strategies.trading.metrics import Record, spoken
-from gp_strategies.trading.replay import Replay, never_defined
+from gp_strategies.records import Record, spoken
+from gp_strategies.rules import nodes
+from gp_strategies.rules.language import Expression, Node, predicates_in
+from gp_strategies.trading.account import trade
+from gp_strategies.trading.orders import Stint, place_orders
+from gp_strategies.trading.replay import Replay
 
 NO_RULE = "The search found no rule, so there is nothing to act on."
 
@@ -38,10 +40,12 @@ def next_signal(replay: Replay, is_long: bool | None = None, found_rule: bool = 
     """`is_long` is whether the user holds the stock. By default the replay's own account says."""
     prices = replay.prices
     if replay.ready > replay.last:
-        raise InputError(never_defined(prices, replay.slowest))
+        raise InputError(replay.never_defined())
     if is_long is None:
         # With no costs, so that a signal never turns on whether the replay's cash could pay for a share.
-        is_long = found_rule and bool(replay.account(Trading(fee=0)).long[-1])
+        market = replay.features.market
+        ledger = trade(market, place_orders(market, [replay.stint], replay.last), Trading(fee=0))
+        is_long = found_rule and bool(ledger.positions[-1])
     if not found_rule:
         wanted, why = None, NO_RULE
     elif prices.suspect_last_bar:
@@ -65,10 +69,12 @@ def next_signal(replay: Replay, is_long: bool | None = None, found_rule: bool = 
 
 def _latest_decision(replay: Replay) -> tuple[bool | None, str]:
     """Whether the rule wants to be long, or None if it has only ever said keep; and why."""
-    enter, leave = unpack(replay.decisions, len(replay.prices))
+    enter, leave = unpack(replay.stint.decisions[:, 0], len(replay.prices))
     since = max(replay.first, replay.ready)
     decided = since + np.flatnonzero((enter | leave)[since:])
-    reasons = "; ".join(_reading(replay, test) for test in dict.fromkeys(_consulted(replay, replay.rule)))
+    reasons = "; ".join(
+        _reading(replay, predicate) for predicate in dict.fromkeys(_consulted(replay, replay.rule))
+    )
     lead = f"{reasons}. So the rule says" if reasons else f"The rule is {replay.rule}, which always says"
     if not len(decided):
         return None, f"{lead} keep the position as it is. It has never said enter or leave."
@@ -80,20 +86,20 @@ def _latest_decision(replay: Replay) -> tuple[bool | None, str]:
     return long, f"{lead} keep. Its latest decision, on {when}, was to {word}."
 
 
-def _consulted(replay: Replay, part: Expression) -> list[Test]:
-    """The tests on the way to the last bar's decision."""
-    if not isinstance(part, Node) or part.op != Op.IF:
-        return tests_in(part)
+def _consulted(replay: Replay, part: Expression) -> list[Predicate]:
+    """The predicates on the way to the last bar's decision."""
+    if not isinstance(part, Node) or part.op != nodes.IF:
+        return predicates_in(part)
     condition, yes, no = part.args
-    code, tests = encode(Node(Op.IF, (condition, Node(Op.LONG), Node(Op.HOLD))))
-    is_true = unpack(decisions_of(code, replay.readings.bits(tests)), len(replay.prices))[0, -1]
-    return tests_in(condition) + _consulted(replay, yes if is_true else no)
+    asking = Stint.of(Node(nodes.IF, (condition, Node(nodes.LONG), Node(nodes.HOLD))), replay.features, 0)
+    is_true = unpack(asking.decisions, len(replay.prices))[0, 0, -1]
+    return predicates_in(condition) + _consulted(replay, yes if is_true else no)
 
 
-def _reading(replay: Replay, test: Test) -> str:
-    readings = replay.readings
-    values = [f"{indicator} = {readings.values(indicator)[-1]:.6g}" for indicator in test.indicators]
-    if isinstance(test, LevelTest):
-        values.append(LEVELS[readings.level(test.indicator)[-1]])
-    answer = "yes" if readings.truth(test)[0][-1] else "no"
-    return f"{test}: {answer} ({', '.join(values)})" if values else f"{test}: {answer}"
+def _reading(replay: Replay, predicate: Predicate) -> str:
+    (readings,) = replay.features.readings
+    values = [f"{indicator} = {readings.values(indicator)[-1]:.6g}" for indicator in predicate.indicators]
+    if isinstance(predicate, LevelPredicate):
+        values.append(LEVELS[readings.level(predicate.indicator)[-1]])
+    answer = "yes" if readings.truth(predicate)[-1] else "no"
+    return f"{predicate}: {answer} ({', '.join(values)})" if values else f"{predicate}: {answer}"

@@ -1,136 +1,164 @@
 """Running a study's searches on the real prices, and recording all that a user may ask about them."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from gp_strategies.features.bits import pack, unpack
 from gp_strategies.market.bar_size import bar_size
-from gp_strategies.rules.systems import LONG, Tree
-from gp_strategies.search.toolbox import hurdle
-from gp_strategies.trading.metrics import finite
-from gp_strategies.trading.replay import Replay, equity_table, skipped_note
+from gp_strategies.market.market import Market, Window
+from gp_strategies.records import finite
+from gp_strategies.rules.language import BUY_AND_HOLD
+from gp_strategies.search.fitness import hurdle, scorer_for
+from gp_strategies.search.loop import Evolution, evolve
+from gp_strategies.search.trees import Tree
+from gp_strategies.trading.account import trade
+from gp_strategies.trading.metrics import Metrics, account_notes, equity_table
+from gp_strategies.trading.orders import Stint, place_orders
+from gp_strategies.trading.ratios import Ratios
+from gp_strategies.trading.replay import Replay
 from gp_strategies.trading.signals import next_signal
 from gp_strategies.validation.checks import latest_third, run_checks
 from gp_strategies.validation.outcome import Candidate, Choice, Fold, Outcome, Stock
 from gp_strategies.validation.study import Study
-from gp_strategies.validation.walk_forward import (
-    Trained,
-    rule_of,
-    scorer_for,
-    stitched,
-    trade,
-    trade_code,
-    train,
-)
-from gp_strategies.validation.windows import Window
+from gp_strategies.validation.walk_forward import Walk, fold_seed, rule_of
 
 UNUSABLE = "Where no rule reached search.min_trades with a finite fitness, buy-and-hold stood in."
-DELISTED_AFTER = 10  # bars of the other stocks
 
 
 def assess(study: Study, seed: int, on_search: Callable[[int, int], None] = lambda done, of: None) -> Outcome:
     """The outcome without its luck test."""
-    plan, settings = study.plan, study.settings
-    folds, codes = [], []
-    log: list[dict] = []
-    for number, (training, test) in enumerate(plan.folds):
-        on_search(number, len(plan.folds) + 1)
-        trained = train(study, training, seed, number)
-        tested = {"test": trained.code, "buy_and_hold": LONG}
-        metrics = {name: trade_code(study, code, test).metrics() for name, code in tested.items()}
-        folds.append(Fold(**_choice(study, trained, training), **metrics))
-        codes.append(trained.code)
-        log += _log(study, trained, number, training, test)
-    latest = train(study, plan.latest, seed, len(folds))
-    log += _log(study, latest, len(folds), plan.latest, None)
-    on_search(len(folds) + 1, len(folds) + 1)
+    market, settings = study.market, study.settings
+    windows: list[tuple[Window, Window | None]] = [*study.plan.folds, (study.plan.latest, None)]
+    choices, strategies, log = [], [], list[dict]()
+    for number, (training, test) in enumerate(windows):
+        on_search(number, len(windows))
+        evolution = evolve(study.training(training), fold_seed(seed, number))
+        choices.append(_choice(study, evolution, training, test))
+        strategies.append(evolution.strategy)
+        log += _log(study, evolution, number, training, test)
+    on_search(len(windows), len(windows))
 
-    decisions = stitched(study, codes)
-    traded, held = trade(study, decisions, plan.out_of_sample), trade_code(study, LONG, plan.out_of_sample)
-    stocks = study.panel.stocks
-    absent = [stock.symbol for number, stock in enumerate(stocks) if number not in traded.accounts]
-    listed = [n for n in traded.accounts if study.panel.slots[n][-1] >= plan.latest[1] - DELISTED_AFTER]
+    walk, folds, latest = (
+        Walk(study, strategies[:-1]),
+        [Fold(**one) for one in choices[:-1]],
+        Choice(**choices[-1]),
+    )
+    traded, benchmark = walk.ledger, walk.benchmark
+    stocks = {symbol: stock for symbol in range(len(market.prices)) if (stock := _on_its_own(walk, symbol))}
+    absent = [prices.symbol for symbol, prices in enumerate(market.prices) if symbol not in stocks]
+    last = study.plan.latest[1]
+    listed = [
+        study.as_given[stock.symbol]
+        for symbol, stock in stocks.items()
+        if market.listed_until(last)[symbol] == last
+    ]
     since_training = settings.updated({"data.start": folds[0].train.start})
+    tested = settings.validation.shuffles != 0 and not walk.no_rule_tested
     return Outcome(
-        symbol=study.panel.symbol,
+        symbol=market.name,
         seed=seed,
-        out_of_sample=traded.metrics(),
-        buy_and_hold=held.metrics(),
-        latest_third=latest_third(traded, held),
-        checks=None
-        if settings.validation.shuffles == 0 or set(codes) == {LONG}
-        else run_checks(study, decisions, traded, held, latest, seed),
-        latest=Choice(**_choice(study, latest, plan.latest)),
+        out_of_sample=walk.out_of_sample,
+        buy_and_hold=walk.buy_and_hold,
+        latest_third=latest_third(traded, benchmark),
+        checks=run_checks(walk, evolution, seed) if tested else None,
+        latest=latest,
         hurdle=hurdle(settings.search),
-        front=[_candidate(study, tree) for tree in latest.evolution.front()],
+        front=[_candidate(study, tree) for tree in evolution.front()],
         signals=[
-            next_signal(
-                Replay(rule_of(study, latest.code), study.as_given[stocks[n].symbol], since_training),
-                found_rule=not latest.holds_back,
-            )
-            for n in listed
+            next_signal(Replay(latest.rule, prices, since_training), found_rule=not latest.holds)
+            for prices in listed
         ],
         folds=folds,
-        stocks=[
-            Stock(
-                symbol=stocks[n].symbol,
-                out_of_sample=traded.part(n).metrics(),
-                buy_and_hold=held.part(n).metrics(),
-            )
-            for n in traded.accounts
-            if len(stocks) > 1
-        ],
+        stocks=list(stocks.values()) if len(market.prices) > 1 else [],
         notes=[
             *study.notes,
             *([UNUSABLE] if any(fold.best.fitness is None for fold in folds) else []),
-            *skipped_note(traded, held),
+            *account_notes(traded, benchmark),
             *(f"{symbol} has no bars in the test windows on which the pool is defined." for symbol in absent),
         ],
         settings=settings,
-        bar_size=bar_size(study.panel.times),
-        adjusted=all(stock.had_adjusted_close for stock in stocks),
-        equity=equity_table(traded, held),
-        trades=pd.concat(
-            [account.trades().assign(symbol=stocks[n].symbol) for n, account in traded.accounts.items()],
-            ignore_index=True,
-        ),
+        bar_size=bar_size(market.times),
+        adjusted=all(prices.had_adjusted_close for prices in market.prices),
+        equity=equity_table(traded, benchmark),
+        trades=traded.trades(),
         log=pd.DataFrame(log),
     )
 
 
+def _on_its_own(walk: Walk, symbol: int) -> Stock | None:
+    """One symbol under the shared rules, in an account of its own. None if it can't trade out of sample."""
+    study, (start, end) = walk.study, walk.study.plan.out_of_sample
+    prices, slots = study.market.prices[symbol], study.market.slots[symbol]
+    first, last = study.market.bars(symbol, max(start, study.joins[symbol]), end)
+    if first >= last:
+        return None
+    alone = Market((prices,))
+
+    def metrics(stints: list[Stint]) -> Metrics:
+        own = [
+            replace(
+                stint,
+                decisions=pack(
+                    unpack(stint.decisions[:, symbol : symbol + 1], len(study.market.times))[..., slots]
+                ),
+                first=min(max(first, int(slots.searchsorted(stint.first))), last),
+                ready=slots.searchsorted(stint.ready[symbol : symbol + 1]),
+            )
+            for stint in stints
+        ]
+        return Metrics.of(trade(alone, place_orders(alone, own, last), study.settings.trading))
+
+    buy_and_hold = metrics([Stint.of(BUY_AND_HOLD, study.features, start, study.joins)])
+    return Stock(symbol=prices.symbol, out_of_sample=metrics(walk.stints), buy_and_hold=buy_and_hold)
+
+
 def _candidate(study: Study, tree: Tree) -> Candidate:
-    return Candidate(rule=rule_of(study, tree.code), fitness=finite(tree.score), tests=tree.tests)
+    return Candidate(rule=study.pset.rule(tree), fitness=finite(tree.score), tests=tree.size)
 
 
-def _choice(study: Study, trained: Trained, window: Window) -> dict[str, Any]:
+def _choice(study: Study, evolution: Evolution, training: Window, test: Window | None) -> dict[str, Any]:
+    """The fields of a Choice, or with a test window those of a Fold."""
+    rule = rule_of(evolution.strategy)
+    accounts = {"train": (rule, training)} | (
+        {"test": (rule, test), "buy_and_hold": (BUY_AND_HOLD, test)} if test else {}
+    )
+    metrics = {name: Metrics.of(study.ledger(*account)) for name, account in accounts.items()}
     return {
-        "rule": rule_of(study, trained.code),
-        "holds": trained.holds_back,
-        "best": _candidate(study, trained.evolution.best),
-        "train": trade_code(study, trained.code, window).metrics(),
+        "rule": rule,
+        "holds": evolution.strategy is None,
+        "best": _candidate(study, evolution.best),
+        **metrics,
     }
 
 
-def _log(study: Study, trained: Trained, fold: int, training: Window, test: Window | None) -> Iterator[dict]:
-    generations = trained.evolution.generations
-    codes = [generation.best.code for generation in generations]
-    texts = {code: str(rule_of(study, code)) for code in set(codes)}
-    results = {}
+def _log(
+    study: Study, evolution: Evolution, fold: int, training: Window, test: Window | None
+) -> Iterator[dict]:
+    best = {generation.best.code: generation.best for generation in evolution.generations}
+    results = {code: {"best_rule": str(study.pset.rule(tree))} for code, tree in best.items()}
+    columns = []
     for name, window in (("train", training), ("test", test)):
-        ratios = window and scorer_for(study, window).ratios(codes)[0]
-        results[f"{name}_return_pct"] = 100 * ratios.total_return() if ratios else np.full(len(codes), np.nan)
-        results[f"{name}_sharpe"] = ratios.sharpe() if ratios else np.full(len(codes), np.nan)
-    for number, generation in enumerate(generations):
+        scorer = window and scorer_for(study.training(window))
+        for column, formula, unit in (
+            (f"{name}_return_pct", Ratios.total_return, 100),
+            (f"{name}_sharpe", Ratios.sharpe, 1),
+        ):
+            values = unit * scorer.ratio(list(best), formula)[0] if scorer else np.full(len(best), np.nan)
+            columns.append((column, dict(zip(best, values))))
+    for number, generation in enumerate(evolution.generations):
+        tree = generation.best
         yield {
             "fold": fold + 1,
             "generation": number,
             "individuals": generation.individuals,
-            "best_fitness": score if np.isfinite(score := generation.best.score) else np.nan,
+            "best_fitness": tree.score if np.isfinite(tree.score) else np.nan,
             "mean_fitness": generation.mean_fitness,
-            "best_tests": generation.best.tests,
-            "mean_tests": generation.mean_tests,
-            **{name: values[number] for name, values in results.items()},
-            "best_rule": texts[generation.best.code],
+            "best_tests": tree.size,
+            "mean_tests": generation.mean_size,
+            **{column: values[tree.code] for column, values in columns},
+            **results[tree.code],
         }

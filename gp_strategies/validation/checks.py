@@ -1,23 +1,25 @@
-"""What stands beside the verdict: how sure, how recent and how fragile the lead over holding is."""
+"""What stands beside the verdict: how sure, how recent and how fragile the lead over buy-and-hold is."""
 
-from collections.abc import Sequence
 from statistics import NormalDist
 
 import numpy as np
 
-from gp_strategies.rules.bits import pack, unpack
-from gp_strategies.trading.account import Portfolio, holding
-from gp_strategies.trading.metrics import Metrics, Ratios, Record, finite
+from gp_strategies.records import Record, finite
+from gp_strategies.search.generating import simple_trees
+from gp_strategies.search.loop import Evolution
+from gp_strategies.trading.account import Ledger, trade
+from gp_strategies.trading.metrics import Metrics
+from gp_strategies.trading.ratios import Ratios
 from gp_strategies.validation.fills import Doubt, doubt_fills
 from gp_strategies.validation.study import Study
-from gp_strategies.validation.walk_forward import Trained, trade, trade_code
+from gp_strategies.validation.walk_forward import Walk
 
 RESAMPLES = 999
 HIGHEST_FEE = 0.1
 
 
-class Period(Record):
-    """A part of the out-of-sample account, beside the same part of buy-and-hold's."""
+class Third(Record):
+    """The latest third of the out-of-sample account, beside the same part of buy-and-hold's."""
 
     start: str
     end: str
@@ -35,13 +37,13 @@ class Checks(Record):
     doubt: Doubt | None = None  # None if the prices vouch for every fill
 
 
-def latest_third(traded: Portfolio, held: Portfolio) -> Period:
+def latest_third(traded: Ledger, benchmark: Ledger) -> Third:
     skipped = len(traded.returns) * 2 // 3
-    ratios = _ratios(traded, traded.returns[skipped:], held.returns[skipped:])
+    ratios = _ratios(traded, traded.returns[skipped:], benchmark.returns[skipped:])
     returns, sharpes = 100 * ratios.total_return(), ratios.sharpe()
-    return Period(
-        start=traded.panel.stamp(traded.first + skipped),
-        end=traded.panel.stamp(traded.last),
+    return Third(
+        start=traded.market.stamp(traded.orders.first + skipped),
+        end=traded.market.stamp(traded.orders.last),
         return_pct=returns[0],
         sharpe=sharpes[0],
         buy_and_hold_return_pct=returns[1],
@@ -49,23 +51,15 @@ def latest_third(traded: Portfolio, held: Portfolio) -> Period:
     )
 
 
-def run_checks(
-    study: Study,
-    decisions: Sequence[np.ndarray],
-    traded: Portfolio,
-    held: Portfolio,
-    latest: Trained,
-    seed: int,
-) -> Checks:
-    later = [
-        np.stack([pack(np.append(False, row[:-1])) for row in unpack(bits, len(stock))])
-        for bits, stock in zip(decisions, study.panel.stocks)
-    ]
+def run_checks(walk: Walk, latest: Evolution, seed: int) -> Checks:
+    traded = walk.ledger
+    weights = np.roll(traded.orders.weights, 1, axis=0)
+    weights[0] = np.nan
     return Checks(
-        sharpe_lead_interval=_lead_interval(traded, held, seed),
-        deflated_sharpe=_deflated_winner(study, latest),
-        break_even_fee=_break_even_fee(study, decisions),
-        delayed=trade(study, later, study.plan.out_of_sample).metrics(),
+        sharpe_lead_interval=_lead_interval(traded, walk.benchmark, seed),
+        deflated_sharpe=_deflated_winner(walk.study, latest),
+        break_even_fee=_break_even_fee(traded, walk.benchmark),
+        delayed=Metrics.of(trade(traded.market, traded.orders._replace(weights=weights), traded.trading)),
         doubt=doubt_fills(traded),
     )
 
@@ -82,12 +76,13 @@ def deflated_sharpe(
     return threshold, normal.cdf((sharpe - threshold) / error)
 
 
-def _deflated_winner(study: Study, latest: Trained) -> float | None:
-    winner = trade_code(study, latest.evolution.best.code, study.plan.latest)
+def _deflated_winner(study: Study, latest: Evolution) -> float | None:
+    winner = study.ledger(study.pset.rule(latest.best), study.plan.latest)
     if not winner.sharpe:
         return None
-    trials = sum(generation.individuals for generation in latest.evolution.generations)
-    trials += len(study.system.simple_rules()) * (study.settings.search.start == "screened")
+    trials = sum(generation.individuals for generation in latest.generations)
+    if study.settings.search.start == "screened":
+        trials += len(simple_trees(study.pset))
     scores = (winner.returns - winner.returns.mean()) / winner.returns.std()
     _, probability = deflated_sharpe(
         winner.sharpe / np.sqrt(winner.bars_per_year),
@@ -101,35 +96,29 @@ def _deflated_winner(study: Study, latest: Trained) -> float | None:
     return finite(probability)
 
 
-def _lead_interval(traded: Portfolio, held: Portfolio, seed: int) -> tuple[float, float]:
-    if np.array_equal(traded.returns, held.returns):
+def _lead_interval(traded: Ledger, benchmark: Ledger, seed: int) -> tuple[float, float]:
+    if np.array_equal(traded.returns, benchmark.returns):
         return 0.0, 0.0
     from arch.bootstrap import StationaryBootstrap
 
-    block = max(1, round(len(held.returns) ** (1 / 3)))
-    bootstrap = StationaryBootstrap(block, traded.returns, held.returns, seed=seed)
+    block = max(1, round(len(benchmark.returns) ** (1 / 3)))
+    bootstrap = StationaryBootstrap(block, traded.returns, benchmark.returns, seed=seed)
     leads = bootstrap.apply(lambda *both: np.diff(_ratios(traded, *both[::-1]).sharpe()), RESAMPLES)
     low, high = np.percentile(leads, [2.5, 97.5])
     return low, high
 
 
-def _break_even_fee(study: Study, decisions: Sequence[np.ndarray]) -> float | None:
+def _break_even_fee(traded: Ledger, benchmark: Ledger) -> float | None:
     """With the rules as they were chosen, and buy-and-hold paying the same fee."""
-    held = list(map(holding, study.panel.stocks))
+    from scipy.optimize import bisect
 
-    def leads(fee: float) -> bool:
-        trading = study.settings.trading.model_copy(update={"fee": fee})
-        ours, theirs = (trade(study, side, study.plan.out_of_sample, trading) for side in (decisions, held))
-        return ours.sharpe > theirs.sharpe
+    def lead(fee: float) -> float:
+        trading = traded.trading.model_copy(update={"fee": fee})
+        ours, theirs = (trade(one.market, one.orders, trading).sharpe for one in (traded, benchmark))
+        return ours - theirs
 
-    low, high = 0.0, HIGHEST_FEE
-    if not leads(low) or leads(high):
-        return None
-    while high - low > 1e-6:
-        middle = (low + high) / 2
-        low, high = (middle, high) if leads(middle) else (low, middle)
-    return round(high, 6)
+    return round(bisect(lead, 0, HIGHEST_FEE, xtol=1e-7), 6) if lead(0) > 0 >= lead(HIGHEST_FEE) else None
 
 
-def _ratios(like: Portfolio, *returns: np.ndarray) -> Ratios:
+def _ratios(like: Ledger, *returns: np.ndarray) -> Ratios:
     return Ratios.of(np.stack(returns), like.bars_per_year, like.trading.risk_free)

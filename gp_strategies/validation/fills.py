@@ -6,16 +6,14 @@ open is in doubt are made to wait, and to pay the spread that a bounce implies.
 """
 
 from collections import Counter
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from gp_strategies.config import Trading
 from gp_strategies.market.prices import Prices
-from gp_strategies.rules.bits import pack
-from gp_strategies.trading.account import Account, Portfolio
-from gp_strategies.trading.metrics import ROUNDING, Record
+from gp_strategies.records import Record
+from gp_strategies.trading.account import Ledger, trade
+from gp_strategies.trading.ratios import ROUNDING
 
 CLEAR = 3.0  # standard errors
 STRONG = 0.18  # a correlation between one move and the next that no liquid market leaves standing
@@ -58,29 +56,31 @@ class Moves:
         return np.append(self._bars, self._end).take(self._bars.searchsorted(bars) + wait, mode="clip")
 
 
-def doubt_fills(traded: Portfolio) -> Doubt | None:
+def doubt_fills(traded: Ledger) -> Doubt | None:
     """None if the prices vouch for every fill."""
-    accounts, reasons = dict(traded.accounts), Counter[str]()
-    fills = doubted = 0
-    for stock, account in traded.accounts.items():
-        bars, moves = np.flatnonzero(np.diff(account.long)) + 1, Moves(account.prices)
-        symptoms = {reason: shown[bars] for reason, shown in _symptoms(account.prices, moves).items()}
+    market, orders, reasons = traded.market, traded.orders, Counter[str]()
+    weights, doubted, spreads = np.full_like(orders.weights, np.nan), 0, 0.0
+    for symbol in np.unique(traded.fills["symbol"]):
+        first, last = market.bars(symbol, orders.first, orders.last)
+        prices, slots = market.prices[symbol].between(first, last), market.slots[symbol][first : last + 1]
+        fills, moves = traded.fills[traded.fills["symbol"] == symbol], Moves(prices)
+        bars = slots.searchsorted(fills["slot"])
+        symptoms = {reason: shown[bars] for reason, shown in _symptoms(prices, moves).items()}
         reasons.update({reason: int(shown.sum()) for reason, shown in symptoms.items()})
         doubtful = np.any(list(symptoms.values()), axis=0)
-        fills, doubted = fills + len(bars), doubted + int(doubtful.sum())
-        if doubtful.any():
-            # An account has one fee, so all its fills share the spreads that the doubtful ones pay.
-            fee = traded.trading.fee + moves.half_spread * doubtful.mean()
-            trading = traded.trading.model_copy(update={"fee": fee})
-            accounts[stock] = _filled_on(
-                np.where(doubtful, moves.after_fading(bars), bars), account.prices, trading
-            )
+        doubted, spreads = doubted + int(doubtful.sum()), spreads + moves.half_spread * doubtful.sum()
+        # No order overtakes an earlier one.
+        bars = np.maximum.accumulate(np.where(doubtful, moves.after_fading(bars), bars))
+        in_time = bars < len(slots)
+        weights[slots[bars[in_time]] - 1 - orders.first, symbol] = fills["weight"][in_time]
     if not doubted:
         return None
+    # An account has one fee, so all its fills share the spreads that the doubtful ones pay.
+    trading = traded.trading.model_copy(update={"fee": traded.trading.fee + spreads / len(traded.fills)})
     return Doubt(
         reason=reasons.most_common(1)[0][0],
-        fills_pct=100 * doubted / fills,
-        sharpe=replace(traded, accounts=accounts).sharpe,
+        fills_pct=100 * doubted / len(traded.fills),
+        sharpe=trade(market, orders._replace(weights=weights), trading).sharpe,
     )
 
 
@@ -101,13 +101,6 @@ def _symptoms(prices: Prices, moves: Moves) -> dict[str, np.ndarray]:
     lopsided = _t_statistic((closes - middles)[:-1], (middles - (opens + closes) / 2)[1:])
     patterned = abs(moves.correlation) > STRONG or max(abs(around_gaps), abs(lopsided)) > CLEAR
     return of_bars | {LAGGING if moves.correlation > 0 else BOUNCING: np.full(len(prices), patterned)}
-
-
-def _filled_on(bars: np.ndarray, prices: Prices, trading: Trading) -> Account:
-    """Enters and leaves by turns at the opens of `bars`. None overtakes an earlier order."""
-    filled = np.maximum.accumulate(bars).searchsorted(np.arange(len(prices)) + 1, "right")
-    decisions = np.stack([pack(filled % 2 == 1), pack(filled % 2 == 0)])
-    return Account(prices, decisions, 0, len(prices) - 1, trading)
 
 
 def _t_statistic(first: np.ndarray, second: np.ndarray) -> float:

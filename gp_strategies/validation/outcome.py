@@ -1,5 +1,6 @@
 """The typed result of evolving rules for one stock, or for several together."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -7,13 +8,16 @@ import pandas as pd
 from pydantic import Field, PlainSerializer, PlainValidator
 
 from gp_strategies.config import Settings
-from gp_strategies.rules.language import Node, Op, Rule
-from gp_strategies.rules.rule_file import SavedRule, as_text, from_text
-from gp_strategies.trading.metrics import Metrics, Record, spoken
+from gp_strategies.records import Record, spoken
+from gp_strategies.rules.language import BUY_AND_HOLD, Node, Rule, as_text
+from gp_strategies.rules.parsing import from_text
+from gp_strategies.rules.strategy import Strategy
+from gp_strategies.trading.metrics import Metrics
 from gp_strategies.trading.signals import Signal
-from gp_strategies.validation.checks import Checks, Period
+from gp_strategies.validation.checks import Checks, Third
 from gp_strategies.validation.fills import Doubt
-from gp_strategies.validation.luck import Verdict
+from gp_strategies.validation.luck import Shuffles
+from gp_strategies.validation.verdict import Verdict, verdict
 
 RuleAsText = Annotated[
     Rule,
@@ -25,11 +29,11 @@ RuleAsText = Annotated[
 class Candidate(Record):
     rule: RuleAsText
     fitness: float | None  # None ranks last
-    tests: int
+    tests: int  # its size
 
 
 class Choice(Record):
-    """What one search chose. If its `best` rule missed the hurdle, it `holds`: the rule is LONG."""
+    """A search's result. If `best` missed the hurdle, no rule was found: `holds` is true, with LONG."""
 
     rule: RuleAsText
     rule_file: Path | None = None
@@ -70,7 +74,7 @@ class Outcome(Record):
     p_adjusted: float | None = None
     out_of_sample: Metrics
     buy_and_hold: Metrics
-    latest_third: Period
+    latest_third: Third
     checks: Checks | None  # None without a luck test, or without a rule to test
     rule_file: Path | None = None
     latest: Choice  # the rule to trade now
@@ -87,7 +91,7 @@ class Outcome(Record):
     prices: list[Source] = Field(default_factory=list)
     versions: dict[str, str] = Field(default_factory=dict)
 
-    equity: pd.DataFrame = _table()  # as `replay.equity_table`, out of sample
+    equity: pd.DataFrame = _table()  # as `metrics.equity_table`, out of sample
     trades: pd.DataFrame = _table()  # out of sample, with a symbol column
     # A row for each search and generation. The last `fold` is the latest search, which has no test window.
     # The test_ columns are hindsight: they never take part in choosing a rule.
@@ -101,7 +105,7 @@ class Outcome(Record):
     @property
     def no_rule_tested(self) -> bool:
         """Whether no rule was found for any test window, so that the account is just buy-and-hold."""
-        return all(fold.rule.op is Op.LONG for fold in self.folds)
+        return all(fold.rule == BUY_AND_HOLD for fold in self.folds)
 
     @property
     def doubt(self) -> Doubt | None:
@@ -111,10 +115,10 @@ class Outcome(Record):
     @property
     def verdict_text(self) -> str:
         """The verdict in a sentence or two."""
-        ours, held = self.out_of_sample, self.buy_and_hold
+        ours, theirs = self.out_of_sample, self.buy_and_hold
         subject = f"a portfolio of {len(self.stocks)} stocks" if self.stocks else self.symbol
         where = f"{subject} from {spoken(ours.start)} to {spoken(ours.end)}"
-        sharpes = f"a Sharpe ratio of {ours.sharpe:.2f} against {held.sharpe:.2f} for holding"
+        sharpes = f"a Sharpe ratio of {ours.sharpe:.2f} against {theirs.sharpe:.2f} for holding"
         if self.p_adjusted is None:
             return f"Not tested against luck: on {where} the search had {sharpes}."
         if self.no_rule_tested and self.p_adjusted == 1:
@@ -131,7 +135,7 @@ class Outcome(Record):
                 f"With those fills made cautiously, the ratio is {self.doubt.sharpe:.2f}."
             )
         if self.verdict == "no better than holding":
-            if ours.sharpe <= 0 and ours.sharpe > held.sharpe:
+            if ours.sharpe <= 0 and ours.sharpe > theirs.sharpe:
                 return (
                     f"No better than holding cash in place of {where}: the search beat shuffled markets "
                     f"({p}), but had {sharpes}, and an edge needs more than 0."
@@ -141,7 +145,19 @@ class Outcome(Record):
             )
         return f"No evidence of an edge in {where}: luck could explain {sharpes} ({p})."
 
-    def saved_rule(self, choice: Choice) -> SavedRule:
+    def shuffles(self, most: int, sharpes: Sequence[float]) -> Shuffles:
+        return Shuffles(self.out_of_sample.sharpe, self.no_rule_tested, most, sharpes)
+
+    def judged(self, shuffles: Shuffles, p_adjusted: float) -> dict[str, Any]:
+        """The fields that a settled luck test decides."""
+        return {
+            "p_value": shuffles.p_value,
+            "p_adjusted": p_adjusted,
+            "verdict": verdict(p_adjusted, self.out_of_sample.sharpe, self.buy_and_hold.sharpe, self.doubt),
+            "shuffled_sharpes": shuffles.sharpes,
+        }
+
+    def strategy_of(self, choice: Choice) -> Strategy:
         record: dict[str, Any] = {
             "symbol": self.symbol,
             "seed": self.seed,
@@ -158,4 +174,4 @@ class Outcome(Record):
                 "p_adjusted": self.p_adjusted,
                 "verdict_text": self.verdict_text,
             }
-        return SavedRule.scored(choice.rule, self.settings, record)
+        return Strategy.scored(choice.rule, self.settings, record)

@@ -6,6 +6,7 @@ import pandas as pd
 
 from gp_strategies.config import Length, Validation
 from gp_strategies.errors import InputError
+from gp_strategies.market.market import Window
 from gp_strategies.market.prices import bars_through
 
 AUTOMATIC_FOLDS = 5
@@ -14,8 +15,6 @@ MAX_FOLDS = 5_000
 UNITS = {"y": ("Y", "years"), "m": ("M", "months"), "w": ("W", "weeks"), "d": ("D", "days")}
 
 A_MOMENT = pd.Timedelta(seconds=1)
-
-Window = tuple[int, int]
 
 
 @dataclass(frozen=True)

@@ -202,3 +202,49 @@ def test_a_failure_in_one_luck_test_stops_no_other_stock():
     )
     assert done.summary.symbol.tolist() == ["FINE"]
     assert done.errors == ["FUSSY: In the luck test: The indicator fussy failed: ValueError: shuffled"]
+
+
+@pytest.mark.parametrize("system", ["decision-tree", "buy-sell"])
+def test_a_primitive_is_searched_printed_read_back_and_exported(system, tmp_path):
+    @gps.primitive
+    def two_of(a, b, c):
+        return a + b + c >= 2
+
+    bars = random_bars(900)
+    pool = [f"ROC({n}) > 0" for n in (1, 5, 20)] + ["RSI(5) > 70"]
+    closes = [50.0] * 21
+    for move in bars.Close.pct_change()[21:]:
+        votes = sum(closes[-1] > closes[-1 - n] for n in (1, 5, 20))
+        closes.append(closes[-1] * (1 + move + (0.008 if votes >= 2 else -0.008)))
+    bars = bars[["Close"]].assign(Close=closes, Open=lambda table: table.Close.shift().bfill())
+    search = {"system": system, "primitives": "two_of", "pool": pool, "population": 300, "size_penalty": 0.1}
+    result = gps.evolve(bars, settings={"search": search, "validation.shuffles": 0}, out=tmp_path)
+    assert "two_of(" in str(result.rule)
+    assert "format = 2" in result.rule_file.read_text()
+    assert (
+        gps.Strategy.load(result.rule_file).rule == gps.Strategy.parse(str(result.rule)).rule == result.rule
+    )
+
+    (prices,), module = gps.load_prices(bars), {}
+    exec(result.strategy.export("python"), module)
+    ours = gps.backtest(result.strategy, prices).equity.position
+    assert module["positions"](prices.bars).tolist()[:-1] == (ours[1:] == 1).tolist()
+
+    plugins.ADDED.clear()
+    assert "two_of" in gps.Run(tmp_path).report().read_text("utf-8")
+    with pytest.raises(gps.InputError, match="Unknown primitive 'two_of'.*--plugin"):
+        gps.Strategy.load(result.rule_file)
+
+
+@pytest.mark.parametrize(
+    ("function", "cause"),
+    [
+        (lambda a: not a, "2 to 4 conditions"),
+        (lambda a, b: a + b, "True or False"),
+        (lambda a, b: a / b, "ZeroDivision"),
+    ],
+)
+def test_a_broken_primitive_is_bad_input(function, cause):
+    function.__name__ = "broken"
+    with pytest.raises(gps.InputError, match=cause):
+        gps.primitive(function)

@@ -17,10 +17,11 @@ def found():
 
 
 @pytest.mark.parametrize("position", ["long", "flat", None])
-def test_a_run_that_found_no_rule_gives_no_order(position):
+def test_a_run_that_found_no_rule_gives_no_order(position, tmp_path):
     result = gps.evolve(BARS, settings=SMALL | {"search.hurdle": 99, "validation.shuffles": 0})
-    without_the_key = {key: value for key, value in result.strategy.record.items() if key != "found_rule"}
-    for strategy in (result.strategy, replace(result.strategy, record=without_the_key)):
+    result.strategy.save(file := tmp_path / "rule.toml")
+    file.write_text(file.read_text().replace("found_rule = false", ""))  # as the first release saved it
+    for strategy in (result.strategy, file):
         signal = gps.signal(strategy, BARS, position=position)
         assert (signal.action, "found no rule" in signal.why) == ("HOLD", True)
     assert [signal.abstains for signal in result.signals] == [True]

@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from gp_strategies.features.bits import unpack
+from gp_strategies.features.indicators import BUILTIN
+from gp_strategies.features.predicates import Indicator
 from gp_strategies.market.prices import Prices
-from gp_strategies.rules.bits import unpack
-from gp_strategies.rules.indicators import BUILTIN
-from gp_strategies.rules.language import Indicator
-from gp_strategies.rules.rule_file import SavedRule
+from gp_strategies.rules.strategy import Strategy
 from gp_strategies.trading.replay import Replay
 from tests.made_up import random_bars
 
@@ -29,17 +29,21 @@ def halted_bars(count=240, seed=0, halt=FLAT):
 
 
 def saved_rule(rule, window=20, **trading):
-    return SavedRule(rule, {"levels": {"window": window}, "trading": trading})
+    return Strategy(rule, {"levels": {"window": window}, "trading": trading})
 
 
 def replayed(saved, bars):
     return Replay(saved.rule, Prices("TEST", bars, 252), saved.settings)
 
 
+def our_ledger(saved, bars):
+    return replayed(saved, bars).ledger(saved.rule, 0, len(bars) - 1)
+
+
 def our_decisions(saved, bars):
     """1 to enter, -1 to leave, 0 to keep, and NaN while warming up."""
     replay = replayed(saved, bars)
-    enter, leave = unpack(replay.decisions, len(bars)).astype(float)
+    enter, leave = unpack(replay.stint.decisions[:, 0], len(bars)).astype(float)
     return np.where(np.arange(len(bars)) >= replay.ready, enter - leave, np.nan)
 
 

@@ -10,14 +10,14 @@ from hypothesis import example as also
 from hypothesis import given, settings
 
 from gp_strategies.errors import InputError
+from gp_strategies.features.indicators import BUILTIN, INDICATORS
 from gp_strategies.output.export import export
 from gp_strategies.output.export.layout import lay_out
 from gp_strategies.output.export.svg import draw
 from gp_strategies.output.outline import outline
 from gp_strategies.output.words import in_words
-from gp_strategies.rules.indicators import BUILTIN, INDICATORS
 from gp_strategies.rules.parsing import parse_pair, parse_rule
-from gp_strategies.rules.rule_file import SavedRule
+from gp_strategies.rules.strategy import Strategy
 from tests.made_up import rules
 from tests.output.exporting import HOSTILE_ON_ONE_LINE, RECORD, example
 
@@ -62,13 +62,13 @@ def own_rule(monkeypatch):
 
 def test_an_unknown_target_is_refused_with_the_nearest():
     with pytest.raises(InputError, match="Did you mean python"):
-        export(SavedRule(TREE), "pyton")
+        export(Strategy(TREE), "pyton")
 
 
 @pytest.mark.parametrize("to", ["python", "pine"])
 def test_a_users_indicator_is_refused_by_name(own_rule, to):
     with pytest.raises(InputError, match="your own Spread"):
-        export(SavedRule(own_rule), to)
+        export(Strategy(own_rule), to)
 
 
 def test_a_users_indicator_is_drawn_and_worded_by_name(own_rule):
@@ -79,13 +79,13 @@ def test_a_users_indicator_is_drawn_and_worded_by_name(own_rule):
 @pytest.mark.parametrize("to", ["dot", "svg"])
 @pytest.mark.parametrize("rule", [TREE, PAIR, CHAIN], ids=["tree", "pair", "chain"])
 def test_a_picture_shows_every_label(rule, to):
-    shown = [text for text in texts(as_svg(SavedRule(rule), to)) if text != "Trading rule"]
+    shown = [text for text in texts(as_svg(Strategy(rule), to)) if text != "Trading rule"]
     assert words_of(shown) == words_of(labels(outline(rule)))
 
 
 @pytest.mark.parametrize("to", ["dot", "svg"])
 def test_users_text_stays_text_in_a_picture(to):
-    shown = " ".join(texts(as_svg(SavedRule(TREE, record=RECORD), to)))
+    shown = " ".join(texts(as_svg(Strategy(TREE, record=RECORD), to)))
     assert shown.count(HOSTILE_ON_ONE_LINE) == 4
 
 
@@ -148,5 +148,5 @@ def test_an_indicators_words_give_all_its_periods(name):
     ],
 )
 def test_the_heading_calls_prices_adjusted_only_if_they_were(to, record, adjust, words):
-    saved = SavedRule(parse_rule("LONG"), {"data": {"adjust": adjust}}, record)
+    saved = Strategy(parse_rule("LONG"), {"data": {"adjust": adjust}}, record)
     assert f"Prices: {words}" in export(saved, to)

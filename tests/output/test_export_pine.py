@@ -10,11 +10,11 @@ import pytest
 from hypothesis import given, settings
 
 from gp_strategies.errors import InputError
+from gp_strategies.features.indicators import BUILTIN, compute
+from gp_strategies.features.indicators.computing import tolerance
+from gp_strategies.features.readings import levels
 from gp_strategies.output.export import export
 from gp_strategies.output.export.pine_library import CALL, HELPER_NAMED, functions_for
-from gp_strategies.rules.bits import levels
-from gp_strategies.rules.indicators import BUILTIN, compute
-from gp_strategies.rules.indicators.computing import tolerance
 from gp_strategies.rules.parsing import parse_rule
 from tests.made_up import random_bars, rules
 from tests.output.exporting import (
@@ -24,8 +24,8 @@ from tests.output.exporting import (
     halted_bars,
     in_another_unit,
     our_decisions,
+    our_ledger,
     penny_bars,
-    replayed,
     rule_on,
     rule_on_ties,
     saved_rule,
@@ -103,7 +103,7 @@ def test_random_rules_give_our_signals_and_fills():
     bars = random_bars(120, seed=1)
     for saved, result in zip(drawn, run_pine([export(saved, "pine") for saved in drawn], bars), strict=True):
         np.testing.assert_array_equal(plotted(result, "Decision"), our_decisions(saved, bars), str(saved))
-        ours = replayed(saved, bars).account().trades()
+        ours = our_ledger(saved, bars).trades()
         for price in ("entry_price", "exit_price"):
             theirs = np.array([trade[price] for trade in result["trades"]], float)
             np.testing.assert_allclose(theirs, ours[price], err_msg=str(saved))
@@ -118,7 +118,7 @@ def test_sizes_and_profits_are_ours_when_bars_open_at_the_last_close(trading):
     bars["High"], bars["Low"] = bars.iloc[:, :4].max(axis=1), bars.iloc[:, :4].min(axis=1)
     saved = saved_rule(SWING, **trading)
     (result,) = run_pine([export(saved, "pine")], bars)
-    theirs, ours = pd.DataFrame(result["trades"]).dropna(), replayed(saved, bars).account().trades().dropna()
+    theirs, ours = pd.DataFrame(result["trades"]).dropna(), our_ledger(saved, bars).trades().dropna()
     assert len(ours) > 5
     np.testing.assert_allclose(theirs["size"], ours["shares"], rtol=1e-6)
     np.testing.assert_allclose(theirs["profit"], ours["pnl"], atol=0.01)

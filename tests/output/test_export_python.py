@@ -9,9 +9,9 @@ import pytest
 from hypothesis import example as also
 from hypothesis import given, settings
 
+from gp_strategies.features.indicators import BUILTIN, compute
 from gp_strategies.market.halts import halted
 from gp_strategies.output.export import export
-from gp_strategies.rules.indicators import BUILTIN, compute
 from gp_strategies.rules.parsing import parse_rule
 from gp_strategies.trading.signals import next_signal
 from tests.made_up import random_bars, rules
@@ -22,6 +22,7 @@ from tests.output.exporting import (
     halted_bars,
     in_another_unit,
     our_decisions,
+    our_ledger,
     penny_bars,
     replayed,
     rule_on,
@@ -52,12 +53,12 @@ def assert_our_positions(saved):
     positions = imported(saved).positions(BARS)
     assert positions.dtype == bool and positions.index.equals(BARS.index)
     fills = ~halted(BARS)[1:]
-    np.testing.assert_array_equal(positions.iloc[:-1][fills], replayed(saved, BARS).account().long[1:][fills])
+    np.testing.assert_array_equal(positions.iloc[:-1][fills], our_ledger(saved, BARS).positions[1:][fills])
     assert positions.iloc[-1] == (next_signal(replayed(saved, BARS)).position == "LONG")
 
 
 def assert_our_trades(statistics, saved):
-    account = replayed(saved, BARS).account()
+    account = our_ledger(saved, BARS)
     theirs, ours = statistics["_trades"], account.trades().dropna()
     assert list(theirs["EntryTime"]) == list(ours["entry_time"])
     assert list(theirs["ExitTime"]) == list(ours["exit_time"])

@@ -7,8 +7,8 @@ import pytest
 import ta
 import talib
 
-from gp_strategies.rules.indicators import BUILTIN, compute
-from gp_strategies.rules.indicators.computing import filled
+from gp_strategies.features.indicators import BUILTIN, compute
+from gp_strategies.features.indicators.computing import filled
 from tests.made_up import random_bars
 from tests.output.exporting import FLAT, example, halted_bars
 

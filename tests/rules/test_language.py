@@ -8,12 +8,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import gp_strategies as gps
-from gp_strategies.rules.bits import Readings, levels
-from gp_strategies.rules.language import LEVELS
-from gp_strategies.rules.opcodes import decode, encode
-from gp_strategies.rules.parsing import parse_pair, parse_rule
+from gp_strategies.features.predicates import LEVELS
+from gp_strategies.features.readings import Readings, levels
+from gp_strategies.rules.language import as_text
+from gp_strategies.rules.opcodes import Codebook
+from gp_strategies.rules.parsing import from_text, parse_pair, parse_rule
 from gp_strategies.rules.pool import read_pool
-from gp_strategies.rules.rule_file import as_text, from_text
 from tests.made_up import prices_from, rules
 
 TEXT = "LONG if RSI(5) is VeryLow and not Close > SMA(50) else CLOSE_LONG"
@@ -23,7 +23,7 @@ TEXT = "LONG if RSI(5) is VeryLow and not Close > SMA(50) else CLOSE_LONG"
 @given(rules())
 def test_printing_then_reading_gives_the_same_rule(rule):
     assert from_text(as_text(rule)) == rule
-    assert decode(*encode(rule)) == rule
+    assert (codebook := Codebook.of(rule)).decode(codebook.encode(rule)) == rule
 
 
 @pytest.mark.parametrize("typed", [TEXT.lower(), TEXT.upper(), f"\n  {TEXT.replace(' ', chr(10))}\t"])
@@ -44,7 +44,7 @@ def test_letter_case_and_line_breaks_do_not_matter(typed):
         ("LONG if RSI(5) >= 1 else HOLD", "one <, one >"),
         ("LONG if 1 < RSI(5) < 9 else HOLD", "one <, one >"),
         ("LONG if RSI(5) > 1e999 else HOLD", "finite number"),
-        ("LONG if RSI(5) else HOLD", "expected a test"),
+        ("LONG if RSI(5) else HOLD", "expected a predicate"),
         ("LONG if open('x', 'w') > 1 else HOLD", "expected a finite number"),
         ("LONG if Close.__class__ > 1 else HOLD", "expected an indicator"),
         ("LONG # unless\n if Close > 1 else HOLD", "comment"),
@@ -75,14 +75,14 @@ def test_any_text_gives_a_rule_or_our_own_error(text):
             rule = read(text)
             assert from_text(as_text(rule)) == rule
     with contextlib.suppress(gps.InputError):
-        assert read_pool([text]).tests
+        assert read_pool([text]).predicates
 
 
 def test_a_tie_is_neither_above_nor_below():
     readings = Readings(prices_from([5, 5], [5, 5]), 1)
     assert not any(
-        readings.truth(test)[0].any()
-        for test in read_pool(["Close > 5", "Close < 5", "Close > SMA(1)"]).tests
+        readings.truth(test).any()
+        for test in read_pool(["Close > 5", "Close < 5", "Close > SMA(1)"]).predicates
     )
 
 
@@ -100,8 +100,13 @@ def test_levels_cut_the_previous_range_in_five(previous, value, level):
 
 def test_a_pool_expands_lists_and_levels_and_knows_neighbours():
     pool = read_pool(["RSI([5, 14]) < [20, 30]", "ATR(14)", "SMA([5, 20]) > SMA(20)", "RSI(5) < 20"])
-    assert list(map(str, pool.tests[:4])) == ["RSI(5) < 20", "RSI(14) < 20", "RSI(5) < 30", "RSI(14) < 30"]
-    assert list(map(str, pool.tests[4:])) == [
+    assert list(map(str, pool.predicates[:4])) == [
+        "RSI(5) < 20",
+        "RSI(14) < 20",
+        "RSI(5) < 30",
+        "RSI(14) < 30",
+    ]
+    assert list(map(str, pool.predicates[4:])) == [
         *(f"ATR(14) is {level}" for level in LEVELS),
         "SMA(5) > SMA(20)",
     ]
@@ -111,9 +116,9 @@ def test_a_pool_expands_lists_and_levels_and_knows_neighbours():
 @pytest.mark.parametrize(
     ("entries", "limit"),
     [
-        (["MACD_SIGNAL({0}, {0}, {0}) > 0".format(list(range(1, 40)))], "20,000 tests"),
-        ([f"SMA({list(range(1, 5_000))})"], "20,000 tests"),
-        ([f"SMA({[5] * 30}) > SMA({[5] * 30})"] * 1_000, "20,000 tests"),
+        (["MACD_SIGNAL({0}, {0}, {0}) > 0".format(list(range(1, 40)))], "20,000 predicates"),
+        ([f"SMA({list(range(1, 5_000))})"], "20,000 predicates"),
+        ([f"SMA({[5] * 30}) > SMA({[5] * 30})"] * 1_000, "20,000 predicates"),
         ([f"AROON({list(range(9_000, 9_012))}) > 0"], "100,000 bars"),
     ],
     ids=["grid", "levels", "repeats", "periods"],
@@ -125,7 +130,7 @@ def test_a_pool_past_a_limit_is_refused(entries, limit):
 
 def test_an_indicator_counts_once_toward_the_limit_on_periods():
     assert (
-        len(read_pool([f"CCI(9999) > {list(range(50))}", f"SMA({list(range(9_000, 9_050))}) > 0"]).tests)
+        len(read_pool([f"CCI(9999) > {list(range(50))}", f"SMA({list(range(9_000, 9_050))}) > 0"]).predicates)
         == 100
     )
 
@@ -144,7 +149,7 @@ def test_a_rule_file_reads_as_editors_save_it(tmp_path, encoding):
     ("content", "cause"),
     [
         ('rule = "LONG"', "no format"),
-        ('format = 2\nrule = "LONG"', "format 2"),
+        ('format = 3\nrule = "LONG"', "format 3"),
         ('format = 1\nbuy = "True"', "both `buy` and `sell`"),
         ('format = 1\nRule = "LONG"', "Did you mean rule"),
         ('format = 1\nrule = "LONG"\ntrading = 1', "must be a table"),

@@ -7,13 +7,14 @@ import pytest
 import talib
 
 import gp_strategies as gps
+from gp_strategies.features.bits import unpack
+from gp_strategies.features.indicators import BUILTIN
+from gp_strategies.features.indicators.ties import with_exact_ties
+from gp_strategies.features.predicates import Indicator
+from gp_strategies.features.readings import Readings, levels
 from gp_strategies.market.prices import Prices
-from gp_strategies.rules.bits import Readings, levels, unpack
-from gp_strategies.rules.indicators import BUILTIN
-from gp_strategies.rules.indicators.ties import with_exact_ties
-from gp_strategies.rules.language import Indicator
 from gp_strategies.rules.pool import read_pool
-from tests.made_up import prices_from
+from tests.made_up import bits_of, prices_from
 from tests.output.exporting import example, in_another_unit, penny_bars
 
 FACTORS = (100, 0.01, 1e-6, 3.7)
@@ -36,19 +37,15 @@ def every_kind_of_test():
         variants = [example(name, periods) for periods in [(1, 2, 1), (2, 3, 2), (5, 8, 3), (14, 26, 9)]]
         for indicator, sign in itertools.product(variants, "<>"):
             entries += [str(indicator), f"{indicator} {sign} {numbers}", f"{indicator} {sign} {variants[1]}"]
-    return read_pool(entries).tests
-
-
-def readings(bars):
-    return Readings(Prices("TEST", bars, 252), 20)
+    return read_pool(entries).predicates
 
 
 def assert_the_unit_changes_nothing(bars):
     tests = every_kind_of_test()
-    expected = readings(bars).bits(tests)
+    expected = bits_of(Prices("TEST", bars, 252), tests)
     for factor in FACTORS:
-        found = readings(in_another_unit(bars, factor)).bits(tests)
-        changed = unpack(found.rows ^ expected.rows, len(bars)).sum(axis=1)
+        found = bits_of(Prices("TEST", in_another_unit(bars, factor), 252), tests)
+        changed = unpack((found.rows ^ expected.rows)[:, 0], len(bars)).sum(axis=1)
         assert {str(test): int(count) for test, count in zip(tests, changed) if count} == {}
         np.testing.assert_array_equal(found.defined_from, expected.defined_from)
 
@@ -66,7 +63,10 @@ def test_the_unit_changes_nothing_on_real_prices(real_data, file):
 @pytest.mark.parametrize("factor", FACTORS)
 def test_mfi_and_obv_are_ta_libs(factor):
     bars = penny_bars()[200:]
-    cents, ours = (bars * 100).round(), readings(in_another_unit(bars, factor).assign(Volume=bars.Volume))
+    cents, ours = (
+        (bars * 100).round(),
+        Readings(Prices("TEST", in_another_unit(bars, factor).assign(Volume=bars.Volume), 252), 20),
+    )
     mfi = talib.MFI(cents.High, cents.Low, cents.Close, bars.Volume, 14)
     np.testing.assert_allclose(ours.values(Indicator("MFI", (14,)))[14:], mfi[14:], atol=1e-8)
     np.testing.assert_array_equal(ours.values(Indicator("OBV")), talib.OBV(bars.Close, bars.Volume))
@@ -77,7 +77,7 @@ def test_values_within_1e_12_are_tied(number):
     closes = number * (1 + np.array([-2e-12, -5e-13, 0, 5e-13, 2e-12]))
     tests = [f"Close > {number}", f"{number} < Close", f"Close < {number}", f"{number} > Close"]
     for close, side in zip(closes, [-1, 0, 0, 0, 1]):
-        holds = Readings(prices_from([close], [close]), 1).bits(read_pool(tests).tests).rows[:, 0]
+        holds = bits_of(prices_from([close], [close]), read_pool(tests).predicates).rows[:, 0, 0]
         assert holds.tolist() == [side > 0, side > 0, side < 0, side < 0]
 
 
@@ -99,5 +99,5 @@ def test_later_bars_play_no_part_in_making_ties_exact():
 
 def test_pruning_infers_nothing_between_thresholds_that_one_value_ties_with():
     pool = read_pool(["Close > 5", "Close < 5.000000000001", "Close < 6"])
-    first, second, third = pool.logic[:, 0]
+    first, second, third = pool.logic["question"]
     assert first != second == third

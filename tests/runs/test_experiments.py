@@ -13,7 +13,7 @@ import pytest
 import gp_strategies as gps
 from gp_strategies import files
 from gp_strategies.runs import work
-from gp_strategies.runs.folder import RunFolder
+from gp_strategies.storage.run_folder import RunFolder
 from tests.made_up import SMALL, random_bars, write_prices
 
 EXPERIMENT = """

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import gp_strategies as gps
-from gp_strategies.runs.tables import read_csv, to_csv
+from gp_strategies.storage.tables import read_csv, to_csv
 from tests.made_up import SMALL_OPTIONS, write_prices
 
 

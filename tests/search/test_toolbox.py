@@ -1,14 +1,19 @@
 """Operators and selection, through the toolbox that DEAP users get."""
 
+import os
 import random
+import subprocess
+import sys
 from collections import Counter
+from functools import partial
 
 import numpy as np
 import pytest
 from deap import algorithms, gp, tools
 
 import gp_strategies as gps
-from gp_strategies.rules.systems import Condition, Decision
+from gp_strategies.config import PRESETS
+from gp_strategies.rules.nodes import Condition, Decision
 from gp_strategies.search.operators import CROSSOVERS, MUTATIONS
 from gp_strategies.search.selection import Ranking
 from tests.made_up import SMALL, random_prices
@@ -78,6 +83,58 @@ def test_deaps_own_loop_and_operators_drive_the_toolbox(preset):
     algorithms.eaSimple(population, toolbox, 0.6, 0.3, 10, halloffame=best, verbose=False)
     assert best[0].fitness.values == toolbox.evaluate(best[0])
     assert best[0].fitness.values[0] > start
+
+
+@pytest.mark.parametrize("preset", ["default", *sorted(path.stem for path in PRESETS.glob("*.toml"))])
+def test_deaps_own_generators_and_operators_work_on_every_presets_set(preset):
+    toolbox = gps.toolbox(random_prices(700), preset, settings={"levels.window": 20})
+    pset = toolbox.pset
+    mutations = [
+        partial(gp.mutUniform, expr=partial(gp.genGrow, min_=0, max_=2), pset=pset),
+        partial(gp.mutNodeReplacement, pset=pset),
+        partial(gp.mutInsert, pset=pset),
+        gp.mutShrink,
+    ]
+    random.seed(0)
+    trees = [gp.PrimitiveTree(grow(pset, 0, 3)) for grow in (gp.genFull, gp.genGrow, gp.genHalfAndHalf) * 10]
+    for mutate in mutations * 15:
+        one, other = map(gp.PrimitiveTree, random.sample(trees, 2))
+        trees += [
+            *toolbox.mate(one, other),
+            *toolbox.mutate(one),
+            *gp.cxOnePoint(one, other),
+            *mutate(gp.PrimitiveTree(one)),
+        ]
+    for tree in trees:
+        pruned = toolbox.prune(tree)
+        assert toolbox.evaluate(pruned)[1] <= toolbox.evaluate(tree)[1]
+        assert gps.Strategy.parse(str(toolbox.rule(tree))).rule == toolbox.rule(tree)
+
+
+def test_a_seed_repeats_in_another_process_even_with_deaps_own_crossover():
+    program = """
+import gp_strategies as gps
+from deap import gp
+from tests.made_up import SMALL, random_bars
+gps.crossover(gp.cxOnePoint)
+settings = SMALL | {"search.crossovers": ["cxOnePoint", "subtree"], "validation.shuffles": 0}
+print(gps.evolve(random_bars(400), settings=settings).log.to_csv())"""
+    logs = {
+        subprocess.check_output(
+            [sys.executable, "-c", program], env=os.environ | {"PYTHONHASHSEED": seed}, cwd=PRESETS.parents[1]
+        )
+        for seed in "123"
+    }
+    assert len(logs) == 1
+
+
+def test_the_primitive_set_decides_what_is_searched():
+    toolbox = gps.toolbox(PRICES, "buy-sell")
+    toolbox.pset.addPrimitive(lambda a, b: not (a and b), [Condition, Condition], Condition, "nand")
+    random.seed(0)
+    assert any(
+        "nand(" in str(toolbox.rule(tree)) and toolbox.evaluate(tree) for tree in toolbox.population(20)
+    )
 
 
 def ranking(scores, tests=None):

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import gp_strategies as gps
 from gp_strategies.config import Trading
-from gp_strategies.trading.metrics import Ratios
+from gp_strategies.trading.ratios import Ratios
 from tests import slow
 from tests.made_up import prices_from, random_prices, rules, with_halts
 

@@ -3,28 +3,18 @@
 import numpy as np
 import pytest
 
-from gp_strategies.config import Trading
-from gp_strategies.market.panel import Panel
 from gp_strategies.market.prices import Prices
-from gp_strategies.rules.bits import pack
-from gp_strategies.trading.account import Portfolio
 from gp_strategies.validation.fills import doubt_fills
-from gp_strategies.validation.luck import verdict
-from tests.made_up import prices_from, random_bars, trending_bars
+from gp_strategies.validation.verdict import verdict
+from tests.made_up import ledger_of, prices_from, random_bars, trending_bars
 
 PRICES = ["Open", "High", "Low", "Close"]
 
 
-def traded(prices, long):
-    long = np.asarray(long, bool)
-    decisions = np.stack([pack(long), pack(~long)])
-    return Portfolio.trade(Panel((prices,)), [decisions], 0, len(prices) - 1, Trading(), [0])
-
-
 def judged(bars, long):
     prices = Prices("X", bars, 252)
-    ours, doubt = traded(prices, long), doubt_fills(traded(prices, long))
-    return verdict(0.01, ours.sharpe, traded(prices, bars.Close > 0).sharpe, doubt), doubt and doubt.reason
+    ours, doubt = ledger_of(prices, long), doubt_fills(ledger_of(prices, long))
+    return verdict(0.01, ours.sharpe, ledger_of(prices, bars.Close > 0).sharpe, doubt), doubt and doubt.reason
 
 
 def closes_only(bars):
@@ -81,19 +71,19 @@ def test_only_the_doubtful_fills_wait_and_for_a_new_price():
     bars = random_bars(3000)
     bars.iloc[101:104, :4] = bars.Close.iloc[100]
     prices, bar = Prices("X", bars, 252), np.arange(len(bars))
-    doubt = doubt_fills(traded(prices, (bar >= 100) & (bar < 200)))
+    doubt = doubt_fills(ledger_of(prices, (bar >= 100) & (bar < 200)))
     # The close first moves on bar 104, so the entry fills at the open of bar 105.
-    assert (doubt.fills_pct, doubt.sharpe) == (50, traded(prices, (bar >= 104) & (bar < 200)).sharpe)
+    assert (doubt.fills_pct, doubt.sharpe) == (50, ledger_of(prices, (bar >= 104) & (bar < 200)).sharpe)
 
 
 def test_the_unit_of_the_prices_does_not_matter():
     bars = closes_only(trending_bars())
     tiny = bars.assign(**{name: bars[name] * 1e-9 for name in PRICES})
-    ours, scaled = (doubt_fills(traded(Prices("X", one, 252), rose(bars))) for one in (bars, tiny))
+    ours, scaled = (doubt_fills(ledger_of(Prices("X", one, 252), rose(bars))) for one in (bars, tiny))
     assert scaled.sharpe == pytest.approx(ours.sharpe)
 
 
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("closes", [[5, 6], [5, 5], [5] * 9, [5, 6, 6, 6]])
 def test_an_order_with_no_later_price_is_never_filled(closes):
-    assert doubt_fills(traded(prices_from(closes, closes), [True] * len(closes))).sharpe == 0
+    assert doubt_fills(ledger_of(prices_from(closes, closes), [True] * len(closes))).sharpe == 0

@@ -5,17 +5,23 @@ import pandas as pd
 import pytest
 
 import gp_strategies as gps
-from gp_strategies.config import Trading, Validation
+from gp_strategies.config import Validation
 from gp_strategies.market.halts import halted
-from gp_strategies.market.panel import Panel
+from gp_strategies.market.market import Market
 from gp_strategies.market.prices import Prices
 from gp_strategies.output.report import result_page
-from gp_strategies.trading.account import Portfolio, holding
 from gp_strategies.validation.checks import deflated_sharpe
 from gp_strategies.validation.fills import Doubt
-from gp_strategies.validation.luck import holm, most_shuffles, settled, shuffled, verdict
-from tests.made_up import SMALL, bouncing_bars, random_bars, random_prices, trending_bars
+from gp_strategies.validation.luck import Shuffles, most_shuffles
+from gp_strategies.validation.shuffling import shuffled
+from gp_strategies.validation.verdict import holm, verdict
+from tests.made_up import SMALL, bouncing_bars, ledger_of, random_bars, random_prices, trending_bars
 from tests.output.reported import markup
+
+
+def settled(real, sharpes, most):
+    shuffles = Shuffles(real, False, most, sharpes)
+    return (shuffles.p_value, len(shuffles.sharpes)) if shuffles.settled else None
 
 
 def numbered(bars):
@@ -28,7 +34,7 @@ def origins(stock):
 
 
 def mixed(*stocks, after=50, block=1, seed=0):
-    return shuffled(Panel(stocks), after, block, np.random.default_rng(seed)).stocks
+    return shuffled(Market(stocks), after, block, np.random.default_rng(seed)).prices
 
 
 def shapes(bars):
@@ -81,7 +87,7 @@ def test_halted_bars_stay_halted_wherever_they_go():
 
 def test_plain_holding_passes_about_one_time_in_twenty():
     def sharpe(stock):
-        return Portfolio.trade(Panel((stock,)), [holding(stock)], 50, 149, Trading(), [0]).sharpe
+        return ledger_of(stock, [True] * 150, 50).sharpe
 
     def p_value(seed):
         bars = random_bars(150, seed)

@@ -104,7 +104,7 @@ def test_the_default_uses_the_latest_twenty_years_unless_given_a_start():
 def test_the_default_adapts_to_short_close_only_monthly_and_intraday_prices(bars):
     result = gps.evolve(bars, settings=NO_LUCK | {"search.population": 50})
     assert len(result.folds) == 5
-    assert any("tests are left out" in note for note in result.notes)
+    assert any("predicates are left out" in note for note in result.notes)
 
 
 def test_one_rule_for_stocks_with_different_calendars():

@@ -3,12 +3,12 @@
 from importlib import import_module
 
 from gp_strategies.errors import unknown
-from gp_strategies.rules.rule_file import SavedRule
+from gp_strategies.rules.strategy import Strategy
 
 TARGETS = ("python", "pine", "dot", "svg")
 
 
-def export(saved: SavedRule, to: str) -> str:
+def export(saved: Strategy, to: str) -> str:
     if to not in TARGETS:
         raise unknown("export target", str(to), TARGETS)
     return import_module(f"{__name__}.{to}").render(saved)

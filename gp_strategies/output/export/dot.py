@@ -7,10 +7,10 @@ from collections.abc import Iterable, Iterator
 from gp_strategies.output.export.look import COLOURS, EDGE_COLOUR, NOTE_COLOUR, label_lines
 from gp_strategies.output.export.origin import origin
 from gp_strategies.output.outline import Outline, outline
-from gp_strategies.rules.rule_file import SavedRule
+from gp_strategies.rules.strategy import Strategy
 
 
-def render(saved: SavedRule) -> str:
+def render(saved: Strategy) -> str:
     caption = _quoted(line for note in origin(saved) for line in textwrap.wrap(note, 80))
     statements = [
         f'graph [label={caption}, fontname="Helvetica", fontcolor="{NOTE_COLOUR}", ordering=out]',

@@ -16,7 +16,7 @@ class Colours(NamedTuple):
 
 
 COLOURS = {
-    "test": Colours("#eef3fb", "#7f9cc9", "#1b2a41"),
+    "predicate": Colours("#eef3fb", "#7f9cc9", "#1b2a41"),
     "logic": Colours("#ffffff", "#8793a3", "#3b4656"),
     "LONG": Colours("#dff3e6", "#3f9d63", "#14532d"),
     "CLOSE_LONG": Colours("#fde8e6", "#d0695f", "#7f1d1d"),

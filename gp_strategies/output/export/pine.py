@@ -4,20 +4,21 @@ from collections.abc import Iterator
 
 from gp_strategies.config import Trading
 from gp_strategies.errors import InputError
+from gp_strategies.features.indicators import BUILTIN
+from gp_strategies.features.predicates import LEVELS
 from gp_strategies.output.export.origin import title
 from gp_strategies.output.export.pine_library import functions_for
 from gp_strategies.output.export.program import Program, heading, tolerance_code
-from gp_strategies.rules.indicators import BUILTIN
-from gp_strategies.rules.language import LEVELS, Op
-from gp_strategies.rules.rule_file import SavedRule
+from gp_strategies.rules import nodes
+from gp_strategies.rules.strategy import Strategy
 
 SPELLING = {
-    Op.AND: " and ",
-    Op.OR: " or ",
-    Op.XOR: "xor({}, {})",
-    Op.NOT: "not {}",
-    Op.TRUE: "true",
-    Op.FALSE: "false",
+    nodes.AND: " and ",
+    nodes.OR: " or ",
+    nodes.XOR: "xor({}, {})",
+    nodes.NOT: "not {}",
+    nodes.TRUE: "true",
+    nodes.FALSE: "false",
 }
 HISTORY = 5_000  # bars that Pine keeps of a series
 LONGEST_PERIOD = HISTORY // 4  # ULTIMATE looks back four periods
@@ -46,7 +47,7 @@ if ready and decision == CLOSE_LONG
 """
 
 
-def render(saved: SavedRule) -> str:
+def render(saved: Strategy) -> str:
     program, trading = Program(saved.rule, "Pine Script", SPELLING), saved.settings.trading
     body = "\n".join(_body(program, saved.settings.levels.window))
     fixed_only = trading.fixed_fee and not trading.fee

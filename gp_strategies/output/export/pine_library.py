@@ -10,7 +10,7 @@ import re
 from collections.abc import Iterator
 
 from gp_strategies.errors import InputError
-from gp_strategies.rules.indicators import BUILTIN
+from gp_strategies.features.indicators import BUILTIN
 
 HELPERS = """\
 ratio(float above, float below) =>

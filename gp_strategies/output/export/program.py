@@ -1,38 +1,30 @@
 """What the Python and Pine exports share: a rule's variables, conditions and heading."""
 
 import textwrap
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from gp_strategies.errors import InputError
-from gp_strategies.output.cases import cases
+from gp_strategies.features.indicators import BUILTIN
+from gp_strategies.features.indicators.computing import tolerance
+from gp_strategies.features.predicates import LEVELS, Comparison, Indicator, LevelPredicate, Operand
+from gp_strategies.output.cases import cases, true_cases
 from gp_strategies.output.export.origin import origin
-from gp_strategies.rules.indicators import BUILTIN
-from gp_strategies.rules.indicators.computing import tolerance
-from gp_strategies.rules.language import (
-    LEVELS,
-    Comparison,
-    Expression,
-    Indicator,
-    LevelTest,
-    Op,
-    Operand,
-    Rule,
-    tests_in,
-)
-from gp_strategies.rules.rule_file import SavedRule, as_text
+from gp_strategies.rules import nodes
+from gp_strategies.rules.language import CHAINED, Expression, Rule, as_text, predicates_in
+from gp_strategies.rules.strategy import Strategy
 
 
 @dataclass(frozen=True)
 class Program:
     rule: Rule
     language: str
-    spelling: Mapping[Op, str]  # AND and OR stand between their arguments, the others are templates
+    spelling: Mapping[nodes.Op, str]  # AND and OR stand between their arguments, the others are templates
 
     @property
     def indicators(self) -> dict[str, Indicator]:
         """By the name of their variable."""
-        used = [indicator for test in tests_in(self.rule) for indicator in test.indicators]
+        used = [indicator for predicate in predicates_in(self.rule) for indicator in predicate.indicators]
         if own := dict.fromkeys(indicator.name for indicator in used if indicator.name not in BUILTIN):
             raise InputError(
                 f"Only built-in indicators can be exported to {self.language}, and the rule uses your own "
@@ -43,7 +35,11 @@ class Program:
     @property
     def levels(self) -> dict[str, str]:
         """Each level's variable, and that of its indicator."""
-        names = [_variable(test.indicator) for test in tests_in(self.rule) if isinstance(test, LevelTest)]
+        names = [
+            _variable(predicate.indicator)
+            for predicate in predicates_in(self.rule)
+            if isinstance(predicate, LevelPredicate)
+        ]
         return {f"{name}_level": name for name in names}
 
     @property
@@ -54,18 +50,26 @@ class Program:
 
     @property
     def sides(self) -> dict[str, str]:
-        """The conditions `buy` and `sell`, if the rule is a pair."""
-        return dict(zip(("buy", "sell"), map(self._code, self.rule.args))) if self.rule.op == Op.PAIR else {}
+        """A pair's conditions, by the name of their variable."""
+        return dict(zip(self.rule.op.labels, map(self._code, self.rule.args)))
 
     @property
     def cases(self) -> list[tuple[str, str]]:
-        """Conditions and their actions. The first that holds counts, and the last always holds."""
-        if self.rule.op != Op.PAIR:
-            return [(self._code(condition), action.name) for condition, action in cases(self.rule)]
-        return [("buy == sell", "HOLD"), ("buy", "LONG"), (self.spelling[Op.TRUE], "CLOSE_LONG")]
+        """Conditions and their actions. The first that is true counts, and the last always is."""
+        if not (labels := self.rule.op.labels):
+            return [(self._code(condition), action.word) for condition, action in cases(self.rule)]
+        actions = {leaf.meaning: leaf.word for leaf in nodes.LEAVES}
+        decided = [(self._all(labels, case), actions[value]) for case, value in true_cases(self.rule.op)]
+        return [*decided, (self.spelling[nodes.TRUE], nodes.HOLD.word)]
+
+    def _all(self, conditions: Sequence[str], case: Sequence[bool]) -> str:
+        negated = self.spelling[nodes.NOT].format
+        return self.spelling[nodes.AND].join(
+            code if is_true else negated(code) for code, is_true in zip(conditions, case)
+        )
 
     def _code(self, part: Expression, bracketed: bool = False) -> str:
-        if isinstance(part, LevelTest):
+        if isinstance(part, LevelPredicate):
             code = f"{_variable(part.indicator)}_level == {LEVELS[part.level]}"
         elif isinstance(part, Comparison):
             high, low = (part.left, part.right) if part.sign == ">" else (part.right, part.left)
@@ -74,8 +78,11 @@ class Program:
             return self.spelling[part.op]
         else:
             args = [self._code(arg, bracketed=True) for arg in part.args]
-            spelling = self.spelling[part.op]
-            code = spelling.join(args) if part.op in (Op.AND, Op.OR) else spelling.format(*args)
+            if spelling := self.spelling.get(part.op):
+                code = spelling.join(args) if part.op in CHAINED else spelling.format(*args)
+            else:  # a user's primitive, from its truth table
+                terms = [f"({self._all(args, case)})" for case, _ in true_cases(part.op)]
+                code = self.spelling[nodes.OR].join(terms) or self.spelling[nodes.FALSE]
         return f"({code})" if bracketed else code
 
 
@@ -84,7 +91,7 @@ def tolerance_code(*operands: Operand) -> str:
     return ", ".join(map(repr, tolerance(*operands)))
 
 
-def heading(saved: SavedRule, comment: str) -> str:
+def heading(saved: Strategy, comment: str) -> str:
     """Comment lines. Users' text is never wrapped, so that it can't start a line and pass for a directive."""
     rule = [
         line
@@ -94,7 +101,7 @@ def heading(saved: SavedRule, comment: str) -> str:
     return "\n".join(f"{comment} {line}" for line in [*origin(saved), *rule, f"Prices: {_prices(saved)}."])
 
 
-def _prices(saved: SavedRule) -> str:
+def _prices(saved: Strategy) -> str:
     adjusted = saved.record.get("adjusted")
     if adjusted is True:
         return "adjusted for splits or dividends"

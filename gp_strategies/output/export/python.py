@@ -2,23 +2,24 @@
 
 from collections.abc import Callable, Iterator
 
+from gp_strategies.features.indicators import BUILTIN
+from gp_strategies.features.indicators.computing import filled
+from gp_strategies.features.indicators.ties import above, snapped, with_exact_ties
+from gp_strategies.features.predicates import LEVELS
+from gp_strategies.features.readings import levels
 from gp_strategies.market.halts import halted
 from gp_strategies.output.export.program import Program, heading, tolerance_code
 from gp_strategies.output.export.source import source_of
-from gp_strategies.rules.bits import levels
-from gp_strategies.rules.indicators import BUILTIN
-from gp_strategies.rules.indicators.computing import filled
-from gp_strategies.rules.indicators.ties import above, snapped, with_exact_ties
-from gp_strategies.rules.language import LEVELS, Op
-from gp_strategies.rules.rule_file import SavedRule
+from gp_strategies.rules import nodes
+from gp_strategies.rules.strategy import Strategy
 
 SPELLING = {
-    Op.AND: " & ",
-    Op.OR: " | ",
-    Op.XOR: "{} ^ {}",
-    Op.NOT: "~{}",
-    Op.TRUE: "np.True_",
-    Op.FALSE: "np.False_",
+    nodes.AND: " & ",
+    nodes.OR: " | ",
+    nodes.XOR: "{} ^ {}",
+    nodes.NOT: "~{}",
+    nodes.TRUE: "np.True_",
+    nodes.FALSE: "np.False_",
 }
 
 MODULE = '''\
@@ -100,7 +101,7 @@ RUNNERS = {
 }
 
 
-def render(saved: SavedRule) -> str:
+def render(saved: Strategy) -> str:
     program, settings = Program(saved.rule, "Python", SPELLING), saved.settings
     needed: list[Callable[..., object]] = [BUILTIN[used.name].formula for used in program.indicators.values()]
     needed += [halted, with_exact_ties, filled, snapped, above, *([levels] if program.levels else [])]

@@ -9,13 +9,13 @@ from gp_strategies.output.export.look import COLOURS, EDGE_COLOUR, NOTE_COLOUR
 from gp_strategies.output.export.origin import origin
 from gp_strategies.output.outline import outline
 from gp_strategies.rules.language import Rule
-from gp_strategies.rules.rule_file import SavedRule
+from gp_strategies.rules.strategy import Strategy
 
 MARGIN = 12
 FONTS = "ui-monospace, Menlo, Consolas, 'DejaVu Sans Mono', monospace"
 
 
-def render(saved: SavedRule) -> str:
+def render(saved: Strategy) -> str:
     return draw(saved.rule, origin(saved) if saved.record else ()) + "\n"
 
 

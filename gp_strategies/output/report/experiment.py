@@ -8,9 +8,9 @@ from gp_strategies.files import write_atomically
 from gp_strategies.output.charts import tables
 from gp_strategies.output.report.pages import result_page
 from gp_strategies.output.report.rendering import SHARED_SCRIPT, render, script
-from gp_strategies.runs.folder import Manifest, RunFolder
 from gp_strategies.runs.summary import compare
-from gp_strategies.runs.tables import read_csv
+from gp_strategies.storage.run_folder import Manifest, RunFolder
+from gp_strategies.storage.tables import read_csv
 from gp_strategies.validation.outcome import Outcome
 
 REPORT = "report.html"

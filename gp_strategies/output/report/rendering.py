@@ -13,14 +13,14 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 from pydantic_core import to_json
 
-from gp_strategies.config_text import as_toml
 from gp_strategies.files import write_atomically
 from gp_strategies.output import sentences
 from gp_strategies.output.charts.specs import CHARTS
 from gp_strategies.output.charts.tables import Table
 from gp_strategies.output.export.svg import draw
 from gp_strategies.output.words import in_words
-from gp_strategies.rules.rule_file import as_text
+from gp_strategies.rules.language import as_text
+from gp_strategies.storage.settings_file import as_toml
 
 HERE = Path(__file__).parent
 SHARED_SCRIPT = "gp-strategies-report.js"  # a name that no file of the user's has

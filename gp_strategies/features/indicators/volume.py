@@ -3,9 +3,9 @@
 import pandas as pd
 import ta
 
-from gp_strategies.rules.indicators.catalogue import builtin
-from gp_strategies.rules.indicators.ties import TIE, excess
-from gp_strategies.rules.indicators.windows import total
+from gp_strategies.features.indicators.catalogue import builtin
+from gp_strategies.features.indicators.ties import TIE, excess
+from gp_strategies.features.indicators.windows import total
 
 
 def by_volume(values: pd.Series, bars: pd.DataFrame, n: int) -> pd.Series:

@@ -10,15 +10,18 @@ from typing import Any, Literal, TypeVar
 
 from filelock import FileLock, Timeout
 from pydantic import Field
+from pydantic_core import to_json
 
-from gp_strategies.config_text import as_toml
+from gp_strategies.config import Settings
 from gp_strategies.errors import InputError
 from gp_strategies.files import write_atomically
-from gp_strategies.runs.tables import read_csv, to_csv
-from gp_strategies.trading.metrics import Record
+from gp_strategies.records import Record
+from gp_strategies.storage.formats import FORMATS, oldest_format, without_unused, written_out
+from gp_strategies.storage.rule_file import write_rule_file
+from gp_strategies.storage.settings_file import as_toml
+from gp_strategies.storage.tables import read_csv, to_csv
 from gp_strategies.validation.outcome import Outcome
 
-FORMAT = 1
 TABLES = ("equity", "trades", "log")
 RULE_FILE = "rule.toml"
 UNREADABLE = (OSError, ValueError, KeyError, TypeError, RecursionError)
@@ -36,7 +39,7 @@ class Entry(Record):
 class Manifest(Record):
     """The tasks of the latest command, in the order of the summary's rows."""
 
-    format: Literal[1] = 1
+    format: Literal[1, 2]
     kind: Literal["evolve", "run"]
     command: str | None
     finished: bool
@@ -80,14 +83,16 @@ class RunFolder:
             raise InputError(f"{self.path} is not a run folder: it has no run.json.")
         try:
             table = json.loads((self.path / "run.json").read_bytes())
-            if table["format"] == FORMAT or not isinstance(table["format"], int):
+            if table["format"] in FORMATS or not isinstance(table["format"], int):
                 return Manifest.model_validate(table)
         except UNREADABLE:
             raise InputError(
                 f"{self.path} is not a run folder: its run.json is another program's, or damaged. "
                 "Nothing in it was changed. Choose another folder."
             ) from None
-        raise InputError(f"{self.path} has format {table['format']}, and this version reads format {FORMAT}.")
+        raise InputError(
+            f"{self.path} has format {table['format']}, and this version reads up to format {FORMATS[-1]}."
+        )
 
     def only_rule_file(self) -> Path:
         """The rule to trade now, of a run with one result or of a task's own folder."""
@@ -118,7 +123,7 @@ class RunFolder:
         """The task's folder appears whole or not at all."""
         partial = self.path / f".{task}.partial"
         for number, fold in enumerate(outcome.folds, 1):
-            outcome.saved_rule(fold).save(partial / _fold_file(number))
+            write_rule_file(partial / _fold_file(number), outcome.strategy_of(fold))
         for name in TABLES:
             table = getattr(outcome, name)
             write_atomically(
@@ -129,14 +134,19 @@ class RunFolder:
 
     def save_verdict(self, task: str, outcome: Outcome) -> None:
         """The files that carry the luck test. The result goes last, so a crash makes this run again."""
-        outcome.saved_rule(outcome.latest).save(self.path / task / RULE_FILE)
+        write_rule_file(self.path / task / RULE_FILE, outcome.strategy_of(outcome.latest))
         write_atomically(self.path / task / "settings.toml", as_toml(outcome.settings))
-        write_atomically(self.path / task / "result.json", outcome.model_dump_json(indent=1))
+        document = outcome.model_dump(mode="json")
+        document["settings"] = without_unused(document["settings"])
+        write_atomically(self.path / task / "result.json", to_json(document, indent=1, inf_nan_mode="null"))
 
     def record(self, task: str, kind: type[Loaded]) -> Loaded:
         """A task's result without its tables."""
         with self.intact(f"{task}/result.json"):
-            return kind.model_validate_json((self.path / task / "result.json").read_bytes())
+            document = json.loads((self.path / task / "result.json").read_bytes())
+            return kind.model_validate(
+                document | {"settings": written_out(document["settings"], Settings.model_fields)}
+            )
 
     def load(self, task: str, kind: type[Loaded], with_paths: bool = True) -> Loaded:
         outcome, folder = self.record(task, kind), self.path / task
@@ -173,6 +183,11 @@ class RunFolder:
             raise InputError(
                 f"{self.path / part} is missing or damaged ({cause}). {advice} the command that made the run."
             ) from None
+
+
+def format_for(outcome: Outcome) -> Literal[1, 2]:
+    rules = [one.rule for choice in (*outcome.folds, outcome.latest) for one in (choice, choice.best)]
+    return oldest_format(outcome.settings.model_dump(mode="json"), rules, outcome.verdict)
 
 
 def _fold_file(number: int) -> str:

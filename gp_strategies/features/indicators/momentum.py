@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 import ta
 
-from gp_strategies.rules.indicators.catalogue import builtin
-from gp_strategies.rules.indicators.smoothing import thirds
-from gp_strategies.rules.indicators.ties import excess
-from gp_strategies.rules.indicators.volatility import true_range
+from gp_strategies.features.indicators.catalogue import builtin
+from gp_strategies.features.indicators.smoothing import thirds
+from gp_strategies.features.indicators.ties import excess
+from gp_strategies.features.indicators.volatility import true_range
 
 
 @builtin(

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from gp_strategies.errors import InputError
+from gp_strategies.features.indicators.catalogue import BUILTIN, INDICATORS
+from gp_strategies.features.indicators.ties import NOISE, TIE, snapped
+from gp_strategies.features.predicates import Indicator, Operand
 from gp_strategies.plugins import blamed_on
-from gp_strategies.rules.indicators.catalogue import BUILTIN, INDICATORS
-from gp_strategies.rules.indicators.ties import NOISE, TIE, snapped
-from gp_strategies.rules.language import Indicator, Operand
 
 PROBES = 24
 MAX_LOOPED_PERIODS = 100_000

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 import ta
 
-from gp_strategies.rules.indicators.catalogue import builtin
-from gp_strategies.rules.indicators.smoothing import wilder
-from gp_strategies.rules.indicators.windows import deviation
+from gp_strategies.features.indicators.catalogue import builtin
+from gp_strategies.features.indicators.smoothing import wilder
+from gp_strategies.features.indicators.windows import deviation
 
 
 def true_range(bars: pd.DataFrame) -> pd.Series:

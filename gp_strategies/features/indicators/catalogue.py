@@ -7,8 +7,8 @@ from typing import Any
 
 import pandas as pd
 
+from gp_strategies.features.indicators.ties import NOISE
 from gp_strategies.plugins import Registry
-from gp_strategies.rules.indicators.ties import NOISE
 
 Formula = Callable[..., pd.Series]
 

@@ -1,0 +1,52 @@
+"""The walk-forward and the luck test, for any fitter and with no run folder."""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+from gp_strategies.api.replaying import Strategy, as_strategy
+from gp_strategies.config import Settings, load_settings
+from gp_strategies.market.sources import PriceSources, load_all
+from gp_strategies.plugins import blamed_on
+from gp_strategies.rules.language import Rule, predicates_in
+from gp_strategies.search.loop import evolved
+from gp_strategies.search.training import Fitter, Training
+from gp_strategies.validation import luck
+from gp_strategies.validation import walk_forward as walking
+from gp_strategies.validation.study import Study
+
+UsersFitter = Callable[[Training, int], Strategy | Rule | str | Path | None]
+
+
+def study(
+    prices: PriceSources, preset: str | None = None, *, settings: Settings | Mapping[str, Any] | None = None
+) -> Study:
+    """The bars, the pool and the windows of a walk-forward. Several symbols are traded together."""
+    in_force = load_settings(preset, changes=settings)
+    return Study.prepare(load_all(prices, in_force.data), in_force)
+
+
+def walk_forward(study: Study, fitter: UsersFitter | None = None, *, seed: int = 0) -> walking.Walk:
+    """Fit each training window, and trade the results through the test windows."""
+    return walking.walk_forward(study, _fitter(fitter), seed)
+
+
+def luck_test(study: Study, fitter: UsersFitter | None = None, *, seed: int = 0) -> luck.Luck:
+    """The walk-forward, and the same again on shuffled markets."""
+    return luck.luck_test(study, _fitter(fitter), seed)
+
+
+def _fitter(fit: UsersFitter | None) -> Fitter:
+    if fit is None:
+        return evolved
+
+    def checked(training: Training, seed: int) -> Strategy | None:
+        with blamed_on("The fitter"):
+            found = fit(training, seed)
+        if found is None:
+            return None
+        strategy = as_strategy(found)
+        training.features.refuse_look_ahead(predicates_in(strategy.rule))
+        return strategy
+
+    return checked

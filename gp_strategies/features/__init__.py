@@ -1,0 +1,1 @@
+"""What rules look at: indicators and predicates, computed once over a market."""

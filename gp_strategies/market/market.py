@@ -1,0 +1,106 @@
+"""The symbols that one rule trades, on one calendar. One stock is a market of one symbol."""
+
+from dataclasses import dataclass
+from functools import cached_property, reduce
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from gp_strategies.errors import InputError
+from gp_strategies.market.bar_size import usual_step
+from gp_strategies.market.frequency import bars_per_year, missing_bars
+from gp_strategies.market.halts import halted
+from gp_strategies.market.prices import Prices, iso_time
+
+LONGEST_HOLIDAY = 10  # slots
+
+Window = tuple[int, int]  # two slots, both included
+
+
+class Quotes(NamedTuple):
+    """By slot and symbol. Where a symbol has no bar, each price is its last close, and nothing can fill."""
+
+    opens: np.ndarray
+    closes: np.ndarray
+    tradable: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class Market:
+    """A *slot* is a place in `times`, the union of the symbols' times. A *bar* is one in a symbol's own."""
+
+    prices: tuple[Prices, ...]
+
+    @property
+    def name(self) -> str:
+        return self.prices[0].symbol if len(self.prices) == 1 else "portfolio"
+
+    @cached_property
+    def times(self) -> pd.DatetimeIndex:
+        return reduce(pd.DatetimeIndex.union, (prices.times for prices in self.prices))
+
+    @cached_property
+    def bars_per_year(self) -> float:
+        whole = next((prices for prices in self.prices if len(prices) == len(self.times)), None)
+        return whole.bars_per_year if whole else bars_per_year(self.times)
+
+    @cached_property
+    def slots(self) -> list[np.ndarray]:
+        """For each symbol, the slot of each of its bars."""
+        every = np.arange(len(self.times))
+        return [every if len(one) == len(every) else self.times.get_indexer(one.times) for one in self.prices]
+
+    @cached_property
+    def quotes(self) -> Quotes:
+        closes = [
+            self.on_calendar(symbol, one.bars["Close"].to_numpy()) for symbol, one in enumerate(self.prices)
+        ]
+        quotes = Quotes(
+            np.stack(closes, 1), np.stack(closes, 1), np.zeros((len(self.times), len(closes)), bool)
+        )
+        for symbol, (prices, slots) in enumerate(zip(self.prices, self.slots)):
+            quotes.opens[slots, symbol] = prices.bars["Open"].to_numpy()
+            quotes.tradable[slots, symbol] = ~halted(prices.bars)
+        return quotes
+
+    def on_calendar(self, symbol: int, values: np.ndarray) -> np.ndarray:
+        """For each slot, the value of the symbol's latest bar, or before its listing that of its first."""
+        if len(values) == len(self.times):
+            return values
+        return np.repeat(values, np.diff(self.slots[symbol][1:], prepend=0, append=len(self.times)))
+
+    def slot(self, symbol: int, bar: int) -> int:
+        """A bar past the symbol's last is past the market's last slot."""
+        return int(self.slots[symbol][bar]) if bar < len(self.prices[symbol]) else len(self.times)
+
+    def bars(self, symbol: int, first: int, last: int) -> tuple[int, int]:
+        """A symbol's first and last bar inside two slots."""
+        slots = self.slots[symbol]
+        return int(slots.searchsorted(first)), int(slots.searchsorted(last, "right")) - 1
+
+    def listed_until(self, last: int) -> np.ndarray:
+        """Each symbol's last slot as seen from `last`. One whose latest bar is recent is only on holiday."""
+        latest = np.array([slots[: slots.searchsorted(last, "right")][-1:].sum() for slots in self.slots])
+        return np.where(last - latest > LONGEST_HOLIDAY, latest, last)
+
+    def bars_lacking(self, first: int, last: int) -> int:
+        """Those that holes in the dates leave out of a window."""
+        return int(self._missing[first + 1 : last + 1].sum())
+
+    @cached_property
+    def _missing(self) -> np.ndarray:
+        return missing_bars(self.times)
+
+    def stamp(self, slot: int) -> str:
+        return iso_time(self.times[slot], self.prices[0].intraday)
+
+    def refuse_mixed_bar_sizes(self) -> None:
+        steps = [usual_step(prices.times) for prices in self.prices if len(prices) > 1]
+        if steps and (max(steps) > 1.5 * min(steps) or usual_step(self.times) < 0.75 * min(steps)):
+            sizes = ", ".join(
+                f"{one.symbol} to {one.stamp(-1)} ({one.bars_per_year:g} a year)" for one in self.prices
+            )
+            raise InputError(
+                f"Symbols traded together need one bar size, stamped on the same days or times: {sizes}."
+            )

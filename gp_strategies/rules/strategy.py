@@ -1,0 +1,39 @@
+"""A strategy: all that a rule file stores."""
+
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+from gp_strategies.config import Settings
+from gp_strategies.rules.language import Rule
+from gp_strategies.rules.origin import Origin
+
+# The settings that can change what a rule sees or earns. The dates belong to a command, not to a rule.
+SCORED_WITH = ("data", "levels", "trading")
+
+
+@dataclass(frozen=True, repr=False)
+class Strategy:
+    rule: Rule
+    scored_with: dict[str, Any] = field(default_factory=dict)  # tables of settings
+    record: dict[str, Any] = field(default_factory=dict)  # see `Origin`
+
+    def __str__(self) -> str:
+        return str(self.rule)
+
+    def __repr__(self) -> str:
+        return f"Strategy({str(self)!r})"
+
+    @property
+    def settings(self) -> Settings:
+        return Settings().updated(self.scored_with)
+
+    @property
+    def origin(self) -> Origin:
+        return Origin(self.rule, self.record)
+
+    @classmethod
+    def scored(cls, rule: Rule, settings: Settings, record: dict[str, Any]) -> Self:
+        tables = settings.model_dump(
+            include=set(SCORED_WITH), exclude={"data": {"start", "end"}}, exclude_none=True
+        )
+        return cls(rule, tables, record)

@@ -1,0 +1,172 @@
+"""The typed DEAP primitive sets that define the two kinds of tree."""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from deap import gp
+
+from gp_strategies.config import Search
+from gp_strategies.errors import InputError
+from gp_strategies.rules.language import Rule
+from gp_strategies.rules.nodes import (
+    AND,
+    CLOSE_LONG,
+    FALSE,
+    HOLD,
+    IF,
+    LONG,
+    NOT,
+    OR,
+    PAIR,
+    TRUE,
+    XOR,
+    Condition,
+    Decision,
+    Op,
+    gate_named,
+    users_gate,
+)
+from gp_strategies.rules.opcodes import OPCODE, Codebook, Trees
+from gp_strategies.rules.pool import Pool
+
+Nodes = Sequence[Any]  # a tree's primitives and terminals, in prefix order
+
+
+def decision_trees(pool: Pool, search: Search) -> "PrimitiveSet":
+    """Inner nodes ask a predicate, and leaves decide.
+
+    DEAP's generators need a primitive of every type, hence the `not`. Pruning swaps the branches instead.
+    """
+    leaves = [LONG, CLOSE_LONG, HOLD] if search.hold_leaves else [LONG, CLOSE_LONG]
+    return PrimitiveSet("decision_tree", pool, [IF, NOT, *leaves])
+
+
+def buy_sell_trees(pool: Pool, search: Search) -> "PrimitiveSet":
+    """A root that pairs a buy tree with a sell tree, each of and, or and xor.
+
+    DEAP's generators need a terminal of every type, hence the HOLD.
+    """
+    return PrimitiveSet("buy_sell", pool, [PAIR, AND, OR, XOR, HOLD])
+
+
+SYSTEMS = {"decision-tree": decision_trees, "buy-sell": buy_sell_trees}
+
+
+def primitive_set(pool: Pool, search: Search) -> "PrimitiveSet":
+    pset = SYSTEMS[search.system](pool, search)
+    for gate in map(gate_named, search.primitives):
+        if gate.name not in pset.mapping:
+            pset.add(gate)
+    return pset
+
+
+class Primitive(gp.Primitive):
+    opcode: int
+    code: bytes  # the same, packed
+
+
+class Terminal(gp.Terminal):
+    opcode: int
+    code: bytes  # the same, packed
+    arity = 0  # DEAP's is a property, which triples the cost of searchSubtree
+
+
+class PrimitiveSet(gp.PrimitiveSetTyped):
+    """Its arguments are the pool's predicates, as boolean arrays. Each node knows its opcode."""
+
+    def __init__(self, name: str, pool: Pool, ops: Iterable[Op]) -> None:
+        self.pool, self.ops, self.nodes = pool, list[Op](), list[Any]()  # `nodes` is by opcode
+        super().__init__(name, [Condition] * len(pool.predicates), Decision)
+        self.renameArguments(**{f"ARG{n}": _identifier(str(one)) for n, one in enumerate(pool.predicates)})
+        for op in (FALSE, TRUE, *ops):
+            self.add(op)
+        # Only pruning makes the constants, so they are never drawn.
+        self.terminals[Condition] = self.nodes[: len(pool.predicates)]
+
+    def add(self, op: Op) -> None:
+        if op.args:
+            super().addPrimitive(op.meaning, list(op.args), op.ret, op.name)
+        else:
+            super().addTerminal(op.meaning, op.ret, op.name)
+        self.ops.append(op)
+        for derived in ("codebook", "node_array", "choices", "frame", "parts"):
+            self.__dict__.pop(derived, None)
+
+    def addPrimitive(
+        self, primitive: Callable[..., Any], in_types: Sequence[type], ret_type: type, name: str | None = None
+    ) -> None:
+        if {*in_types, ret_type} != {Condition}:
+            raise InputError("A primitive of your own takes conditions, and gives a condition.")
+        self.add(users_gate(name or primitive.__name__, primitive))
+
+    def _add(self, plain: gp.Primitive | gp.Terminal) -> None:
+        is_primitive = isinstance(plain, gp.Primitive)
+        node = (
+            Primitive(plain.name, plain.args, plain.ret)
+            if is_primitive
+            else Terminal(plain.value, True, plain.ret)
+        )
+        node.opcode, node.code = len(self.nodes), OPCODE.type(len(self.nodes)).tobytes()
+        self.nodes.append(node)
+        super()._add(node)
+
+    @cached_property
+    def codebook(self) -> Codebook:
+        return Codebook(self.pool.predicates, self.ops)
+
+    @cached_property
+    def node_array(self) -> np.ndarray:
+        return np.array(self.nodes, object)
+
+    @cached_property
+    def choices(self) -> dict[str, tuple[Nodes, Nodes]]:
+        """By a type's name: its terminals, and its forks, which are its primitives of several arguments."""
+        return {
+            kind.__name__: (self.terminals[kind], [one for one in self.primitives[kind] if one.arity > 1])
+            for kind in self.terminals
+        }
+
+    @cached_property
+    def frame(self) -> Nodes:
+        """The nodes on top of every tree, such as the root of a pair."""
+        return [node for node in self.nodes if self.codebook.meanings["is_frame"][node.opcode]]
+
+    @cached_property
+    def parts(self) -> list[type]:
+        """The types of the subtrees that hang from the frame. Operators act on one part at a time."""
+        parts = [self.ret]
+        for node in self.frame:
+            parts[:1] = node.args
+        return parts
+
+    def encode(self, trees: Sequence[Nodes]) -> Trees:
+        ends = np.fromiter(map(len, trees), np.int64, len(trees)).cumsum()
+        return Trees(
+            np.frombuffer(bytearray(b"".join([node.code for tree in trees for node in tree])), OPCODE), ends
+        )
+
+    def checked(self, tree: Nodes) -> Nodes:
+        """This set's own nodes for a tree that came from elsewhere, if that is well typed."""
+        wanted, nodes = [self.ret], []
+        for given in tree:
+            node = self.mapping.get(getattr(given, "value", given.name))
+            if node is None or not wanted or node.ret is not wanted.pop():
+                raise InputError("A tree is not well typed over this primitive set.")
+            wanted += reversed(getattr(node, "args", ()))
+            nodes.append(node)
+        if wanted:
+            raise InputError("A tree is incomplete.")
+        return nodes
+
+    def rule(self, tree: Nodes) -> Rule:
+        """A DEAP tree as a rule, which prints as its text."""
+        return self.codebook.decode(b"".join(node.code for node in self.checked(tree)))
+
+
+def _identifier(predicate: str) -> str:
+    for sign, word in (("<", "below"), (">", "above"), ("-", "minus"), (".", "point")):
+        predicate = predicate.replace(sign, word)
+    return re.sub(r"\W+", "_", f"is {predicate}" if predicate[0].isdigit() else predicate).strip("_")

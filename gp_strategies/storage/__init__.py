@@ -1,0 +1,1 @@
+"""Rule files and run folders: their formats and migrations."""
