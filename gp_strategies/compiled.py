@@ -19,7 +19,7 @@ def kernel(allocates: bool = False, **options: Any) -> Callable[[Callable[..., A
     """
 
     def compile_lazily(function: Callable[..., Any]) -> Any:
-        compiled: Any = numba.njit(function, _nrt=allocates, error_model="numpy", **options)
+        compiled: Any = numba.njit(function, error_model="numpy", **options | {"_nrt": allocates})
         with suppress(RuntimeError):  # no folder is writable
             compiled._cache = _ForgivingCache(function)
         return compiled
