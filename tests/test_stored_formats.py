@@ -67,7 +67,7 @@ def test_the_migration_knows_every_setting_that_a_rule_is_scored_with():
         written_out({}, SCORED_WITH),
     )
     assert {name: set(table) for name, table in today.items()} == {
-        name: set(table) for name, table in filled.items()
+        name: {key for key in table if table[key] is not None} for name, table in filled.items()
     }
 
 

@@ -1,25 +1,11 @@
-"""Reading rule text. It is parsed with `ast` and never evaluated."""
+"""Reading a rule: its decisions and conditions."""
 
 import ast
-import inspect
-import math
 import re
-import warnings
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 
-from gp_strategies.config import MAX_PERIOD
 from gp_strategies.errors import InputError, unknown
-from gp_strategies.features.indicators import INDICATORS, Definition
 from gp_strategies.features.indicators.computing import refuse_slow
-from gp_strategies.features.predicates import (
-    LEVELS,
-    Comparison,
-    Indicator,
-    LevelPredicate,
-    Operand,
-    Predicate,
-)
 from gp_strategies.rules import nodes
 from gp_strategies.rules.language import (
     MAX_DEPTH,
@@ -31,18 +17,11 @@ from gp_strategies.rules.language import (
     predicates_in,
     walk,
 )
+from gp_strategies.rules.parsing_predicates import read_predicate
+from gp_strategies.rules.syntax import Misfit, syntax_tree
 
-MAX_CHARACTERS = 100_000
 ACTIONS = {op.word.lower(): op for op in nodes.LEAVES}
 RULE_KEYS = ("rule", *nodes.PAIR.labels)
-KEYWORDS = re.compile(r"\b(if|else|and|or|not|is|true|false)\b", re.IGNORECASE | re.ASCII)
-
-
-class Misfit(Exception):
-    """A part of the text that is Python, but not the rule language."""
-
-    def __init__(self, part: ast.expr, cause: object) -> None:
-        self.part, self.cause = part, cause
 
 
 def parse_rule(text: str, runnable: bool = True) -> Rule:
@@ -69,73 +48,6 @@ def from_text(table: Mapping[str, object], runnable: bool = True) -> Rule:
         case None, str(buy), str(sell):
             return parse_pair(buy, sell, runnable)
     raise InputError("Give either `rule`, or both `buy` and `sell`, as quoted text.")
-
-
-@contextmanager
-def syntax_tree(text: str, name: str) -> Iterator[ast.expr]:
-    """The text's syntax tree. A Misfit inside the block becomes an error that gives its place."""
-    if len(text) > MAX_CHARACTERS:
-        raise InputError(f"The {name} is over the limit of {MAX_CHARACTERS:,} characters.")
-    line = KEYWORDS.sub(lambda word: word[0].lower(), " ".join(text.split()))
-
-    def refusal(column: int, cause: object) -> InputError:
-        return InputError(
-            f"In the {name}, at character {column + 1} ({line[column : column + 40]!r}): {cause}"
-        )
-
-    if "#" in line:
-        raise refusal(line.index("#"), "a rule can't hold a comment.")
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            tree = ast.parse(line, mode="eval").body
-    except SyntaxError as error:
-        raise refusal(max((error.offset or 1) - 1, 0), f"{error.msg}.") from None
-    except (ValueError, RecursionError, MemoryError):
-        raise refusal(0, "it is nested too deeply, or is not plain text.") from None
-    try:
-        yield tree
-    except Misfit as misfit:
-        raise refusal(misfit.part.col_offset, misfit.cause) from None
-
-
-def read_predicate(part: ast.expr, runnable: bool = True) -> Predicate:
-    match part:
-        case ast.Compare(left, [ast.Is()], [ast.Name(name) as level]):
-            levels = [known.lower() for known in LEVELS]
-            if name.lower() not in levels:
-                raise Misfit(level, unknown("level", name, LEVELS))
-            return LevelPredicate(read_indicator(left, runnable), levels.index(name.lower()))
-        case ast.Compare(left, [ast.Lt() | ast.Gt() as sign], [right]):
-            operands = _operand(left, runnable), _operand(right, runnable)
-            return Comparison(operands[0], "<" if isinstance(sign, ast.Lt) else ">", operands[1])
-        case ast.Compare():
-            raise Misfit(part, "a predicate has one <, one > or `is` and a level.")
-    raise Misfit(part, "expected a predicate, such as RSI(14) < 30 or ATR(14) is High.")
-
-
-def read_indicator(part: ast.expr, runnable: bool = True) -> Indicator:
-    match part:
-        case ast.Name(name):
-            given = []
-        case ast.Call(ast.Name(name), args, []):
-            given = [_number(arg) for arg in args]
-        case _:
-            raise Misfit(part, "expected an indicator, such as Close or RSI(14).")
-    parameters = tuple(int(n) if n.is_integer() else n for n in given)
-    if not runnable:
-        return Indicator(name, parameters)
-    try:
-        name, formula = INDICATORS.find(name)
-    except InputError as error:
-        raise Misfit(part, error) from None
-    signature = inspect.signature(formula.formula if isinstance(formula, Definition) else formula)
-    try:
-        signature.bind(None, *given)
-    except TypeError:
-        raise Misfit(part, f"write it as {name}({', '.join(list(signature.parameters)[1:])}).") from None
-    if isinstance(formula, Definition) and not all(n.is_integer() and 1 <= n <= MAX_PERIOD for n in given):
-        raise Misfit(part, f"a period is a whole number from 1 to {MAX_PERIOD:,}.")
-    return Indicator(name, parameters)
 
 
 def _decision(part: ast.expr, depth: int, runnable: bool) -> Node:
@@ -169,8 +81,13 @@ def _condition(part: ast.expr, depth: int, runnable: bool) -> Expression:
 
 
 def _is_condition(part: ast.expr) -> bool:
-    """An indicator's arguments are numbers, and a primitive's are not."""
-    return not isinstance(part.operand if isinstance(part, ast.UnaryOp) else part, ast.Constant)
+    """A primitive's arguments are conditions, where those of an indicator or a crossing are values."""
+    match part:
+        case ast.Compare() | ast.BoolOp() | ast.UnaryOp(ast.Not()) | ast.Name("true" | "false"):
+            return True
+        case ast.Call(ast.Name(name), args):
+            return name.upper().startswith("CROSSES_") or any(map(_is_condition, args))
+    return False
 
 
 def _gate(part: ast.expr, name: str, arguments: int, runnable: bool) -> nodes.Op:
@@ -183,20 +100,6 @@ def _gate(part: ast.expr, name: str, arguments: int, runnable: bool) -> nodes.Op
     if arguments != len(gate.args):
         raise Misfit(part, f"{gate.word} takes {len(gate.args)} conditions.")
     return gate
-
-
-def _operand(part: ast.expr, runnable: bool) -> Operand:
-    return _number(part) if isinstance(part, ast.Constant | ast.UnaryOp) else read_indicator(part, runnable)
-
-
-def _number(part: ast.expr) -> float:
-    sign = 1
-    if isinstance(part, ast.UnaryOp) and isinstance(part.op, ast.USub | ast.UAdd):
-        sign, part = -1 if isinstance(part.op, ast.USub) else 1, part.operand
-    match part:
-        case ast.Constant(int(value) | float(value)) if abs(value) < math.ldexp(1, 1000):
-            return float(sign * value)
-    raise Misfit(part, "expected a finite number.")
 
 
 def _deeper(part: ast.expr, depth: int) -> int:

@@ -18,7 +18,8 @@ from gp_strategies.features.indicators.computing import refuse_slow
 from gp_strategies.features.indicators.ties import TIE
 from gp_strategies.features.predicates import LEVELS, Comparison, Indicator, LevelPredicate, Predicate
 from gp_strategies.files import read_toml
-from gp_strategies.rules.parsing import read_indicator, read_predicate, syntax_tree
+from gp_strategies.rules.parsing_predicates import read_indicator, read_predicate
+from gp_strategies.rules.syntax import syntax_tree
 
 MAX_PREDICATES = 20_000
 BROAD = "broad"

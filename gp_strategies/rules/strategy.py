@@ -8,7 +8,7 @@ from gp_strategies.rules.language import Rule
 from gp_strategies.rules.origin import Origin
 
 # The settings that can change what a rule sees or earns. The dates belong to a command, not to a rule.
-SCORED_WITH = ("data", "levels", "trading")
+SCORED_WITH = ("data", "levels", "trading", "sizing", "exits")
 
 
 @dataclass(frozen=True, repr=False)

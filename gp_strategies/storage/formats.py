@@ -21,7 +21,17 @@ FORMAT_1_DEFAULTS: Tables = {
 # The settings that format 1 lacks, each with the value that does as format 1 did.
 SINCE_FORMAT_2: Tables = {
     "data": {"gaps": "stop"},
-    "search": {"primitives": []},
+    "trading": {"slippage": 0.0, "borrow": 0.0},
+    "sizing": {
+        "size": 1.0,
+        "volatility": None,
+        "divide": "all",
+        "leverage": 1.0,
+        "band": None,
+        "rebalance": "bar",
+    },
+    "exits": {"stop": None, "target": None, "trailing": None, "bars": None, "daily": False},
+    "search": {"primitives": [], "sides": "long", "exits": {}},
 }
 FORMAT_1_OPS = {
     *(nodes.TRUE, nodes.FALSE, nodes.NOT, nodes.AND, nodes.OR, nodes.XOR),
