@@ -23,6 +23,8 @@ if TYPE_CHECKING:
     from gp_strategies.api.replaying import Strategy as Strategy
     from gp_strategies.api.replaying import backtest as backtest
     from gp_strategies.api.replaying import signal as signal
+    from gp_strategies.api.scripting import load_settings as load_settings
+    from gp_strategies.api.scripting import parallel_map as parallel_map
     from gp_strategies.api.validating import luck_test as luck_test
     from gp_strategies.api.validating import study as study
     from gp_strategies.api.validating import walk_forward as walk_forward
@@ -37,6 +39,7 @@ _HOMES = {
     "api.validating": ("luck_test", "study", "walk_forward"),
     "api.prices": ("fetch", "load_prices", "sample_prices"),
     "api.replaying": ("Backtest", "Strategy", "backtest", "signal"),
+    "api.scripting": ("load_settings", "parallel_map"),
     "errors": ("InputError", "RunError"),
     "runs.experiment": ("Experiment",),
 }

@@ -5,11 +5,20 @@ from collections.abc import Iterable
 
 
 class InputError(ValueError):
-    """The prices, settings or rule can't be used as given. The command exits with status 2."""
+    """The prices, settings or rule can't be used as given. The command exits with status 2.
+
+    >>> gps.load_prices("missing.csv")
+    Traceback (most recent call last):
+    gp_strategies.errors.InputError: ...missing.csv...
+    """
 
 
 class RunError(RuntimeError):
-    """Good input, but the work failed: a dead worker, a refused download. The command exits with 1."""
+    """Good input, but the work failed: a dead worker, a refused download. The command exits with 1.
+
+    >>> issubclass(gps.RunError, RuntimeError)
+    True
+    """
 
 
 def unknown(kind: str, name: str, known: Iterable[str], advice: str = "") -> InputError:

@@ -26,7 +26,14 @@ from gp_strategies.validation.outcome import Outcome
 
 
 class Result(Outcome, Reportable):
-    """One walk-forward and its verdict. `equity`, `trades`, `log` and `windows` are pandas tables."""
+    """One walk-forward and its verdict, from `evolve` or a `Run`.
+
+    `out_of_sample` and `buy_and_hold` are metrics. `equity`, `trades`, `log` and `windows` are pandas tables.
+
+    >>> result = gps.evolve("prices.csv", "buy-sell")
+    >>> list(result.equity)
+    ['strategy', 'buy_and_hold', ...]
+    """
 
     @property
     def strategy(self) -> Strategy:
@@ -49,7 +56,12 @@ class Result(Outcome, Reportable):
 
 
 class Run:
-    """A finished run folder. It is a sequence of results, each read when it is asked for."""
+    """The finished run in the folder `path`: a sequence of results, each read when it is asked for.
+
+    >>> result = gps.evolve("prices.csv", "buy-sell", out="my-run")
+    >>> gps.Run("my-run")[0].rule == result.rule
+    True
+    """
 
     def __init__(self, path: str | Path) -> None:
         self._folder = RunFolder(path)
@@ -64,7 +76,7 @@ class Run:
 
     @property
     def errors(self) -> list[str]:
-        """Why some stocks have no result."""
+        """Why some symbols have no result."""
         return self._manifest.errors
 
     @cached_property
@@ -75,7 +87,7 @@ class Run:
 
     @property
     def comparison(self) -> pd.DataFrame:
-        """A row for each grid point, with medians and quartiles over its seeds and stocks."""
+        """A row for each grid point, with medians and quartiles over its seeds and symbols."""
         return compare(self.summary)
 
     def __len__(self) -> int:
@@ -113,7 +125,11 @@ def evolve(
 ) -> Result:
     """Evolve, validate and judge rules for one symbol, or one rule for many `together`.
 
-    `options` are those of `run`. Nothing is saved unless `out` names a folder.
+    `prices` is whatever `load_prices` reads. `preset`, `config` and `settings` are as for `load_settings`.
+    The same `seed` gives the same result. `options` are those of `run`: nothing is saved without `out`.
+
+    >>> gps.evolve("prices.csv", settings={"trading.fee": 0.001}).verdict_text
+    'No evidence of an edge in prices from ...'
     """
     in_force = load_settings(preset, config, settings)
     tasks, errors = plan_tasks(Experiment(prices, settings=in_force, seeds=[seed], together=together))
@@ -132,7 +148,14 @@ def run(
     hostfile: str | Path | None = None,
     progress: bool = False,
 ) -> Run:
-    """Run an experiment or an experiment file. With `out`, only what that folder lacks is run."""
+    """Run an `experiment`, or the file of one.
+
+    The folder `out` keeps the results, and only what it lacks is run. `jobs`, `backend` and `hostfile` are as
+    for `parallel_map`. `progress` shows progress bars.
+
+    >>> len(gps.run(gps.Experiment("prices.csv", "buy-sell", seeds=[1, 2]), jobs=1))
+    2
+    """
     planned = plan_tasks(experiment if isinstance(experiment, Experiment) else Experiment.load(experiment))
     return complete(
         *planned, "run", out=out, jobs=jobs, backend=backend, hostfile=hostfile, progress=progress

@@ -18,28 +18,58 @@ if TYPE_CHECKING:
 
 
 def indicator(function: Function) -> Function:
-    """Register `function(bars, *numbers)`, which gives one value for each bar and NaN while warming up."""
+    """Register a `function` of bars and numbers, which gives a value for each bar and NaN while warming up.
+
+    >>> @gps.indicator
+    ... def RANGE(bars, n):
+    ...     return (bars.High - bars.Low).rolling(n).mean()
+    >>> gps.signal("LONG if RANGE(5) > 0 else CLOSE_LONG", "prices.csv").position
+    'LONG'
+    """
     return INDICATORS.add(function)
 
 
 def primitive(function: Function) -> Function:
-    """Register `function(a, b, ...)`, which makes one boolean of two to four."""
+    """Register a `function` that makes one boolean of two to four. `search.primitives` adds it to a search.
+
+    >>> @gps.primitive
+    ... def two_of(a, b, c):
+    ...     return a + b + c >= 2
+    >>> "two_of" in gps.toolbox("prices.csv", settings={"search.primitives": ["two_of"]}).pset.mapping
+    True
+    """
     users_gate(function.__name__, function)
     return PRIMITIVES.add(function)
 
 
 def fitness(function: Function) -> Function:
-    """Register `function(returns)`, which scores a rule from its training returns. Higher is better."""
+    """Register a `function` that scores a rule from its training returns. Higher is better.
+
+    >>> @gps.fitness
+    ... def worst_bar(returns):
+    ...     return returns.min()
+    >>> result = gps.evolve("prices.csv", "buy-sell", settings={"search.fitness": "worst_bar"})
+    """
     return FITNESSES.add(function)
 
 
 def mutation(function: Function) -> Function:
-    """Register `function(tree, pset)`, which gives a DEAP tree. It may alter `tree`, which is a copy."""
+    """Register a `function` of a tree and its `pset` that gives a DEAP tree. It may alter the tree, a copy.
+
+    >>> gps.mutation(deap.gp.mutInsert)
+    <function mutInsert ...>
+    >>> result = gps.evolve("prices.csv", "buy-sell", settings={"search.mutations": ["mutInsert"]})
+    """
     return MUTATIONS.add(function)
 
 
 def crossover(function: Function) -> Function:
-    """Register `function(one, other)`, which gives two DEAP trees. It may alter both, which are copies."""
+    """Register a `function` that makes two DEAP trees of two. It may alter both, which are copies.
+
+    >>> gps.crossover(deap.gp.cxOnePoint)
+    <function cxOnePoint ...>
+    >>> result = gps.evolve("prices.csv", "buy-sell", settings={"search.crossovers": ["cxOnePoint"]})
+    """
     return CROSSOVERS.add(function)
 
 
@@ -48,7 +78,10 @@ def toolbox(
 ) -> "Toolbox":
     """A DEAP toolbox that scores on all of `prices` between `data.start` and `data.end`.
 
-    It has `pset`, `individual`, `population`, `mate`, `mutate`, `prune`, `select`, `evaluate` and `rule`.
+    `preset` and `settings` are as for `load_settings`.
+
+    >>> toolbox = gps.toolbox("prices.csv", "level-tree")
+    >>> score, size = toolbox.evaluate(toolbox.individual())
     """
     in_force = load_settings(preset, changes=settings).updated({"validation.split": 0.5})
     study = Study.prepare(load_all(prices, in_force.data), in_force)

@@ -11,15 +11,29 @@ from gp_strategies.market.sources import PriceSources, load_all
 
 
 def load_prices(sources: PriceSources, settings: Settings | Mapping[str, Any] | None = None) -> list[Prices]:
-    """Clean, adjusted bars for each symbol in files, folders, globs, `yahoo:TICKER` or pandas frames."""
+    """Clean, adjusted bars for each symbol, read as the `data` table of `settings` says.
+
+    `sources` are files, folders, globs, `yahoo:TICKER` or pandas frames.
+
+    >>> [prices.symbol for prices in gps.load_prices("prices.csv")]
+    ['prices']
+    """
     return load_all(sources, load_settings(changes=settings).data)
 
 
 def sample_prices(settings: Settings | Mapping[str, Any] | None = None) -> Prices:
-    """The NASDAQ Composite from 1999 to 2018, as shipped with the arch package."""
+    """The NASDAQ Composite from 1999 to 2018, from the arch package. `settings` are as for `load_prices`.
+
+    >>> len(gps.sample_prices())
+    5031
+    """
     return loading.sample_prices(load_settings(changes=settings).data)
 
 
 def fetch(ticker: str, out: str | Path = ".") -> Path:
-    """Download a ticker's daily prices from Yahoo Finance to `TICKER.csv` in the folder `out`."""
+    """Download the daily prices of `ticker` from Yahoo Finance to `TICKER.csv` in the folder `out`.
+
+    >>> gps.fetch("AAPL").name
+    'AAPL.csv'
+    """
     return yahoo.fetch(ticker, Path(out))[0].resolve()

@@ -26,7 +26,12 @@ RULE_TEXT = re.compile(r"\bif\s|^buy:|^\s*(long|close_long|hold)\s*$", re.IGNORE
 
 
 class Strategy(rules.Strategy):
-    """A rule and the settings that it was scored with. It draws itself in a notebook."""
+    """A `rule`, the settings it was `scored_with`, and a `record` of its origin. A notebook draws it.
+
+    >>> gps.Strategy.parse("LONG if RSI(14) < 30 else HOLD").save("dip.toml")
+    >>> print(gps.Strategy.load("dip.toml").rule)
+    LONG if RSI(14) < 30 else HOLD
+    """
 
     @classmethod
     def parse(cls, rule: str | None = None, *, buy: str | None = None, sell: str | None = None) -> Self:
@@ -53,7 +58,11 @@ class Strategy(rules.Strategy):
 
 
 class Backtest(Replayed, Reportable):
-    """`strategy` and `buy_and_hold` are metrics. `trades` and `equity` are pandas tables."""
+    """What `backtest` gives. `strategy` and `buy_and_hold` are metrics, `trades` and `equity` pandas tables.
+
+    >>> len(gps.backtest("LONG", "prices.csv").trades)
+    1
+    """
 
     def _page(self) -> str:
         from gp_strategies.output.report import backtest_page
@@ -75,11 +84,18 @@ def backtest(
     settings: Settings | Mapping[str, Any] | None = None,
     any_bar_size: bool = False,
 ) -> Backtest:
-    """Trade a rule (a Strategy, its text, its file or its run folder) on one symbol, beside buy-and-hold."""
+    """Trade a `rule` (a Strategy, text, file or run folder) on one symbol's `prices`, beside buy-and-hold.
+
+    `start` and `end` are dates. `settings` change the rule's own. `any_bar_size` allows bars of another size
+    than the rule was found on.
+
+    >>> gps.backtest("CLOSE_LONG", "prices.csv", start="2003-01-01").strategy.return_pct
+    0.0
+    """
     strategy = as_strategy(rule)
     bounds = {key: value for key, value in (("data.start", start), ("data.end", end)) if value is not None}
     in_force = load_settings(changes=settings, base=strategy.settings).updated(bounds)
-    stock = only_stock(prices, in_force)
+    stock = only_symbol(prices, in_force)
     if not any_bar_size:
         strategy.origin.refuse_other_bar_size(stock)
     return Backtest.of(strategy, stock, in_force)
@@ -93,12 +109,19 @@ def signal(
     settings: Settings | Mapping[str, Any] | None = None,
     any_bar_size: bool = False,
 ) -> Signal:
-    """What a rule says to do at one symbol's next open. `position` is what you hold now."""
+    """What a rule says to do at one symbol's next open.
+
+    `position` is yours now: by default, the rule's own. `rule`, `prices`, `settings` and `any_bar_size` are
+    as for `backtest`.
+
+    >>> gps.signal("LONG", "prices.csv", position="flat").action
+    'BUY'
+    """
     if position not in (None, "long", "flat"):
         raise InputError(f"position is long or flat, not {position!r}.")
     strategy = as_strategy(rule)
     in_force = load_settings(changes=settings, base=strategy.settings)
-    stock, origin = only_stock(prices, in_force), strategy.origin
+    stock, origin = only_symbol(prices, in_force), strategy.origin
     if not any_bar_size:
         origin.refuse_other_bar_size(stock)
     replay = Replay(strategy.rule, stock, in_force)
@@ -126,7 +149,7 @@ def as_strategy(rule: Strategy | Rule | str | Path) -> Strategy:
     return Strategy.load(rule)
 
 
-def only_stock(prices: PriceSources, settings: Settings) -> Prices:
+def only_symbol(prices: PriceSources, settings: Settings) -> Prices:
     stocks = load_all(prices, settings.data)
     if len(stocks) > 1:
         symbols = ", ".join(stock.symbol for stock in stocks[:10])

@@ -21,18 +21,37 @@ UsersFitter = Callable[[Training, int], Strategy | Rule | str | Path | None]
 def study(
     prices: PriceSources, preset: str | None = None, *, settings: Settings | Mapping[str, Any] | None = None
 ) -> Study:
-    """The bars, the pool and the windows of a walk-forward. Several symbols are traded together."""
+    """The bars, the pool and the windows of a walk-forward. Several symbols in `prices` are traded together.
+
+    `preset` and `settings` are as for `load_settings`.
+
+    >>> len(gps.study("prices.csv").plan.folds)
+    5
+    """
     in_force = load_settings(preset, changes=settings)
     return Study.prepare(load_all(prices, in_force.data), in_force)
 
 
 def walk_forward(study: Study, fitter: UsersFitter | None = None, *, seed: int = 0) -> walking.Walk:
-    """Fit each training window, and trade the results through the test windows."""
+    """Fit each training window of a `study`, and trade the results through the test windows.
+
+    `fitter` makes a rule, or None, of a training window and a number drawn from `seed`. The default is the
+    built-in search.
+
+    >>> gps.walk_forward(gps.study("prices.csv"), lambda training, seed: "LONG").out_of_sample.trades
+    1
+    """
     return walking.walk_forward(study, _fitter(fitter), seed)
 
 
 def luck_test(study: Study, fitter: UsersFitter | None = None, *, seed: int = 0) -> luck.Luck:
-    """The walk-forward, and the same again on shuffled markets."""
+    """The walk-forward, and the same again on shuffled markets.
+
+    `study`, `fitter` and `seed` are as for `walk_forward`.
+
+    >>> gps.luck_test(gps.study("prices.csv"), lambda training, seed: "LONG").p_value
+    1.0
+    """
     return luck.luck_test(study, _fitter(fitter), seed)
 
 

@@ -54,7 +54,7 @@ def evolve(
     plugins: given.Plugins = None,
     start: given.Start = None,
     end: given.End = None,
-    together: Annotated[bool, Option("--together", help="One rule for all the stocks.")] = False,
+    together: Annotated[bool, Option("--together", help="One rule for all the symbols.")] = False,
     seed: given.Seed = 0,
     jobs: given.Jobs = None,
     backend: given.Backend = "local",
@@ -82,7 +82,7 @@ def run(
     out: given.Out = None,
     as_json: given.Json = False,
 ) -> None:
-    """Run stocks x seeds x settings, or what is missing of them."""
+    """Run symbols x seeds x settings, or what is missing of them."""
     from gp_strategies.config import flatten, load_settings
 
     load_plugins(plugins)

@@ -40,10 +40,10 @@ def backtest(
     tell_unused(
         changes, lambda key: key.startswith(REPLAYED_WITH), "backtest neither searches nor tests against luck"
     )
-    stocks = gps.load_prices(prices, settings)
-    chosen = [stock for stock in stocks if symbol is None or stock.symbol.lower() == symbol.lower()]
+    loaded = gps.load_prices(prices, settings)
+    chosen = [one for one in loaded if symbol is None or one.symbol.lower() == symbol.lower()]
     if not chosen:
-        raise unknown("symbol", str(symbol), (stock.symbol for stock in stocks))
+        raise unknown("symbol", str(symbol), (one.symbol for one in loaded))
     result = gps.backtest(strategy, chosen, settings=settings, any_bar_size=any_bar_size)
     tell(result.notes)
     if report:
@@ -55,7 +55,7 @@ def backtest(
 def signal(
     rule: given.RuleFile,
     prices: given.PriceList,
-    position: Annotated[str | None, Option(metavar="long|flat", help="What you hold now.")] = None,
+    position: Annotated[str | None, Option(metavar="long|flat", help="Your position now.")] = None,
     start: given.Start = None,
     end: given.End = None,
     any_bar_size: given.AnyBarSize = False,
@@ -75,12 +75,12 @@ def signal(
     tell_unused(
         changes, lambda key: key.startswith(SIGNALLED_WITH), "signal reads only the prices and the rule"
     )
-    held: Any = position and position.lower()
+    lowered: Any = position and position.lower()
     signals, errors, refusals = [], list[str](), []
     for stock, _ in load_each(prices, settings.data, errors):
         try:
             signals.append(
-                gps.signal(strategy, stock, position=held, settings=settings, any_bar_size=any_bar_size)
+                gps.signal(strategy, stock, position=lowered, settings=settings, any_bar_size=any_bar_size)
             )
         except gps.InputError as error:
             refusals.append(error)

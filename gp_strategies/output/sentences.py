@@ -15,8 +15,8 @@ if TYPE_CHECKING:
 ORDERS = {
     ("BUY", "LONG"): "BUY",
     ("SELL", "FLAT"): "SELL",
-    ("HOLD", "LONG"): "HOLD (stay long)",
-    ("HOLD", "FLAT"): "HOLD (stay flat)",
+    ("HOLD", "LONG"): "no order (stay long)",
+    ("HOLD", "FLAT"): "no order (stay flat)",
 }
 
 
@@ -32,7 +32,7 @@ def trained_on(result: Replayed) -> str:
     """How far a backtest's dates took part in choosing its rule."""
     names = [period.name for period in result.periods]
     if not names:
-        return "One rule replayed, with no test against luck. Dates that helped to choose it flatter it."
+        return "One rule replayed, with no luck test. Dates that helped to choose it flatter it."
     if "training" not in names:
         return "None of these dates took part in choosing the rule."
     if "after training" not in names:
@@ -53,7 +53,7 @@ def latest_third(result: "Outcome") -> str:
     return (
         f"Latest third, from {spoken(part.start)}: "
         f"{percent(part.return_pct)} and Sharpe {part.sharpe:.2f}, against "
-        f"{percent(part.buy_and_hold_return_pct)} and {part.buy_and_hold_sharpe:.2f} for holding."
+        f"{percent(part.buy_and_hold_return_pct)} and {part.buy_and_hold_sharpe:.2f} for buy-and-hold."
     )
 
 
@@ -72,16 +72,20 @@ def checks(result: "Outcome") -> list[str]:
     (low, high), late = found.sharpe_lead_interval, found.delayed
     ahead = result.out_of_sample.sharpe > result.buy_and_hold.sharpe
     if found.break_even_fee is None:
-        fee = "No fee up to 10% a side removes the lead." if ahead else "It trails holding even without fees."
+        fee = (
+            "No fee up to 10% a side removes the lead."
+            if ahead
+            else "It trails buy-and-hold even without fees."
+        )
     else:
         turns = (
-            "The lead over holding vanishes at a fee of"
+            "The lead over buy-and-hold vanishes at a fee of"
             if ahead
-            else "It would lead holding only at fees below"
+            else "It would lead buy-and-hold only at fees below"
         )
         fee = f"{turns} {found.break_even_fee:.3%} a side."
     lines += [
-        f"Sharpe less holding's: {low:+.2f} to {high:+.2f} (95% bootstrap interval).",
+        f"Sharpe less buy-and-hold's: {low:+.2f} to {high:+.2f} (95% bootstrap interval).",
         fee,
         f"With fills one bar later: {percent(late.return_pct)} and Sharpe {late.sharpe:.2f}.",
     ]
@@ -97,7 +101,7 @@ def checks(result: "Outcome") -> list[str]:
     return lines
 
 
-def held_back(result: "Outcome") -> str:
+def why_no_rule(result: "Outcome") -> str:
     fitness = result.latest.best.fitness
     if fitness is None:
         return "No rule was found: none had enough trades and a finite fitness. One that was rejected:"
@@ -112,7 +116,7 @@ def family_verdict(summary: pd.DataFrame) -> str:
     dates = f"from {str(summary['start'].min())[:10]} to {str(summary['end'].max())[:10]}"
     if summary["p_adjusted"].isna().all():
         ahead = (summary["sharpe_lead"] > 0).sum()
-        return f"Not tested against luck: {ahead} of {len(summary)} runs beat holding's Sharpe ratio {dates}."
+        return f"Not tested against luck: {ahead} of {len(summary)} runs beat buy-and-hold by Sharpe {dates}."
     edges = summary[summary["verdict"] == "edge"]
     if edges.empty:
         said = f"No evidence of an edge in any of {len(summary)} runs {dates}, after correction."

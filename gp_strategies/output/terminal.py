@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 COLOURS = {"LONG": "green", "CLOSE_LONG": "red", "HOLD": "yellow", "logic": "cyan", "predicate": ""}
 VERDICT_COLOURS = {"edge": "bold green", "fragile": "bold yellow", "no better than holding": "bold yellow"}
 METRIC_HEADINGS = ("Return", "Sharpe", "Drawdown", "Trades")
+BESIDE_HEADINGS = (*METRIC_HEADINGS, "Buy-and-hold", "Its Sharpe")
 TRADES_SHOWN = 10
 
 
@@ -56,22 +57,25 @@ def progress_bars(shown: bool) -> Iterator[Callable[[str, int, int], None]]:
 
 
 def outcome(result: "Outcome") -> RenderableType:
-    ours, held = result.out_of_sample, result.buy_and_hold
+    ours, benchmark = result.out_of_sample, result.buy_and_hold
     windows = [
         (
             f"{spoken(fold.test.start)} to {spoken(fold.test.end)}",
-            *_beside_holding(fold.test, fold.buy_and_hold),
+            *_beside_benchmark(fold.test, fold.buy_and_hold),
         )
         for fold in result.folds
     ]
-    stocks = [(one.symbol, *_beside_holding(one.out_of_sample, one.buy_and_hold)) for one in result.stocks]
-    headings = (*METRIC_HEADINGS, "Hold return", "Hold Sharpe")
+    symbols = [(one.symbol, *_beside_benchmark(one.out_of_sample, one.buy_and_hold)) for one in result.stocks]
     parts: list[RenderableType] = [
         _plain(result.verdict_text, VERDICT_COLOURS.get(result.verdict or "", "bold")),
-        _table(("Test window", *headings), windows, total=("Out of sample", *_beside_holding(ours, held))),
+        _table(
+            ("Test window", *BESIDE_HEADINGS),
+            windows,
+            total=("Out of sample", *_beside_benchmark(ours, benchmark)),
+        ),
     ]
-    if stocks:
-        parts.append(_table(("Stock", *headings), stocks))
+    if symbols:
+        parts.append(_table(("Symbol", *BESIDE_HEADINGS), symbols))
     parts += map(
         _plain, [sentences.annualised(ours), sentences.latest_third(result), *sentences.checks(result)]
     )
@@ -82,10 +86,10 @@ def outcome(result: "Outcome") -> RenderableType:
     ]
     parts.append(rule(result.rule))
     if result.latest.holds:
-        parts += [_plain(sentences.held_back(result)), rule(result.latest.best.rule)]
+        parts += [_plain(sentences.why_no_rule(result)), rule(result.latest.best.rule)]
     if result.settings.search.selection == "nsga2":
         front = [(str(one.rule), str(one.tests), f"{one.fitness or 0:.2f}") for one in result.front]
-        parts.append(_table(("Best rule of each size", "Tests", "Fitness"), front))
+        parts.append(_table(("Best rule of each size", "Size", "Fitness"), front))
     return Group(*parts, "", *(_plain(sentences.order(one)) for one in result.signals))
 
 
@@ -99,7 +103,7 @@ def rule(shown: Rule) -> RenderableType:
 def backtest(result: Replayed) -> RenderableType:
     accounts = [
         (name, f"{metrics.final_equity:,.2f}", *_figures(metrics), f"{metrics.exposure_pct:.0f}%")
-        for name, metrics in (("Rule", result.strategy), ("Buy and hold", result.buy_and_hold))
+        for name, metrics in (("Rule", result.strategy), ("Buy-and-hold", result.buy_and_hold))
     ]
     stamp = "%Y-%m-%d %H:%M" if "T" in result.strategy.start else "%Y-%m-%d"
     trades = [
@@ -133,12 +137,13 @@ def _periods(result: Replayed) -> list[RenderableType]:
     rows = [
         (
             f"{period.name.capitalize()}: {spoken(period.strategy.start)} to {spoken(period.strategy.end)}",
-            *_beside_holding(period.strategy, period.buy_and_hold),
+            *_beside_benchmark(period.strategy, period.buy_and_hold),
         )
         for period in result.periods
     ]
-    headings = ("", *METRIC_HEADINGS, "Hold return", "Hold Sharpe")
-    return [_plain(sentences.trained_on(result), "bold"), _table(headings, rows)] if rows else []
+    return (
+        [_plain(sentences.trained_on(result), "bold"), _table(("", *BESIDE_HEADINGS), rows)] if rows else []
+    )
 
 
 def signal(result: Signal) -> RenderableType:
@@ -182,7 +187,7 @@ def experiment(summary: pd.DataFrame) -> RenderableType:
         )
         for point in comparison.itertuples()
     ]
-    stocks = [
+    symbols = [
         (
             str(symbol),
             f"{rows['sharpe'].median():.2f}",
@@ -200,9 +205,9 @@ def experiment(summary: pd.DataFrame) -> RenderableType:
     keys = ", ".join(filter(None, comparison.index.names)) or "Settings"
     return Group(
         _plain(sentences.family_verdict(summary), "bold"),
-        _table(("Symbol", "Sharpe", "Hold Sharpe", "Bars a year", "p", "Corrected", "Verdict"), stocks),
-        _table((keys, "Runs", "Sharpe", "Lead over holding", "In training", "Tests"), points),
-        _plain("Out-of-sample medians over all seeds and stocks, with quartiles in brackets."),
+        _table(("Symbol", "Sharpe", "Buy-and-hold", "Bars a year", "p", "Corrected", "Verdict"), symbols),
+        _table((keys, "Runs", "Sharpe", "Lead over buy-and-hold", "In training", "Size"), points),
+        _plain("Out-of-sample medians over all seeds and symbols, with quartiles in brackets."),
     )
 
 
@@ -225,8 +230,8 @@ def _figures(metrics: Metrics) -> tuple[str, ...]:
     return sentences.percent(metrics.return_pct), f"{metrics.sharpe:.2f}", drawdown, f"{metrics.trades:,}"
 
 
-def _beside_holding(ours: Metrics, held: Metrics) -> tuple[str, ...]:
-    return *_figures(ours), *_figures(held)[:2]
+def _beside_benchmark(ours: Metrics, benchmark: Metrics) -> tuple[str, ...]:
+    return *_figures(ours), *_figures(benchmark)[:2]
 
 
 def _table(headings: Sequence[str], rows: Iterable[Sequence[str]], total: Sequence[str] = ()) -> Table:

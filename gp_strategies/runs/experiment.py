@@ -29,7 +29,13 @@ MAX_TASKS = 100_000
 
 @dataclass(frozen=True)
 class Experiment:
-    """Stocks x seeds x grid points. `grid` maps a setting's key to the values to try."""
+    """The symbols in `prices` x `seeds` x the points of `grid`, which maps settings' keys to values to try.
+
+    `preset` and `settings` are as for `load_settings`. With `together`, the symbols share one rule.
+
+    >>> len(gps.Experiment("prices.csv", grid={"search.population": [50, 200]}).points())
+    2
+    """
 
     prices: PriceSources
     preset: str | None = None

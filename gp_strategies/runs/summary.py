@@ -13,7 +13,7 @@ DECIMALS = 8
 
 
 def summary_row(outcome: Outcome, point: Mapping[str, Any]) -> dict[str, object]:
-    ours, held = outcome.out_of_sample, outcome.buy_and_hold
+    ours, benchmark = outcome.out_of_sample, outcome.buy_and_hold
     row = {
         "symbol": outcome.symbol,
         "seed": outcome.seed,
@@ -31,10 +31,10 @@ def summary_row(outcome: Outcome, point: Mapping[str, Any]) -> dict[str, object]
             }
         ),
         **{
-            f"buy_and_hold_{name}": getattr(held, name)
+            f"buy_and_hold_{name}": getattr(benchmark, name)
             for name in ("return_pct", "sharpe", "max_drawdown_pct")
         },
-        "sharpe_lead": ours.sharpe - held.sharpe,
+        "sharpe_lead": ours.sharpe - benchmark.sharpe,
         "train_sharpe": fmean(fold.train.sharpe for fold in outcome.folds),
         "tests": median(len(predicates_in(fold.rule)) for fold in outcome.folds),
         "p_value": outcome.p_value,
@@ -50,7 +50,7 @@ def summary_row(outcome: Outcome, point: Mapping[str, Any]) -> dict[str, object]
 
 
 def compare(summary: pd.DataFrame) -> pd.DataFrame:
-    """Each grid point over all its seeds and stocks: medians and quartiles, never its best run."""
+    """Each grid point over all its seeds and symbols: medians and quartiles, never its best run."""
     keys = [name for name in summary if "." in name]
     groups = summary.groupby(keys or (lambda row: "all"), sort=False)
     return pd.DataFrame(

@@ -1,4 +1,4 @@
-"""The typed result of evolving rules for one stock, or for several together."""
+"""The typed result of evolving rules for one symbol, or for several together."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -48,7 +48,7 @@ class Fold(Choice):
 
 
 class Stock(Record):
-    """One stock's own account under the rules that it shares with others."""
+    """One symbol's own account under the rules that it shares with others."""
 
     symbol: str
     out_of_sample: Metrics
@@ -116,9 +116,9 @@ class Outcome(Record):
     def verdict_text(self) -> str:
         """The verdict in a sentence or two."""
         ours, theirs = self.out_of_sample, self.buy_and_hold
-        subject = f"a portfolio of {len(self.stocks)} stocks" if self.stocks else self.symbol
+        subject = f"a portfolio of {len(self.stocks)} symbols" if self.stocks else self.symbol
         where = f"{subject} from {spoken(ours.start)} to {spoken(ours.end)}"
-        sharpes = f"a Sharpe ratio of {ours.sharpe:.2f} against {theirs.sharpe:.2f} for holding"
+        sharpes = f"a Sharpe ratio of {ours.sharpe:.2f} against {theirs.sharpe:.2f} for buy-and-hold"
         if self.p_adjusted is None:
             return f"Not tested against luck: on {where} the search had {sharpes}."
         if self.no_rule_tested and self.p_adjusted == 1:
@@ -137,11 +137,12 @@ class Outcome(Record):
         if self.verdict == "no better than holding":
             if ours.sharpe <= 0 and ours.sharpe > theirs.sharpe:
                 return (
-                    f"No better than holding cash in place of {where}: the search beat shuffled markets "
+                    f"No better than cash in place of {where}: the search beat shuffled markets "
                     f"({p}), but had {sharpes}, and an edge needs more than 0."
                 )
             return (
-                f"No better than holding {where}: the search beat shuffled markets ({p}), but had {sharpes}."
+                f"No better than buy-and-hold in {where}: the search beat shuffled markets ({p}), "
+                f"but had {sharpes}."
             )
         return f"No evidence of an edge in {where}: luck could explain {sharpes} ({p})."
 

@@ -59,7 +59,7 @@ def test_the_demo_leads_with_its_verdict(command):
     done = command("demo", *SMALL_OPTIONS, "--jobs", 1)
     assert done.status == 0
     assert done.out.startswith("No evidence of an edge in NASDAQ from 20")
-    assert all(part in done.out for part in ("Hold Sharpe", "252 bars a year", "Latest third", "└── no:"))
+    assert all(part in done.out for part in ("Its Sharpe", "252 bars a year", "Latest third", "└── no:"))
     assert Path(done.out.rpartition("Report: ")[2].strip()).is_file()
 
 

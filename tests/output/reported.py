@@ -28,7 +28,7 @@ def with_edge():
 
 
 @cache
-def holding_together():
+def no_rule_together():
     stocks = [random_prices(600, seed, symbol) for seed, symbol in enumerate(("ONE", AWKWARD))]
     settings = QUICK | {"search.hurdle": 99, "search.selection": "nsga2"}
     return gps.evolve(stocks, settings=settings, together=True, jobs=1)

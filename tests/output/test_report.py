@@ -20,9 +20,9 @@ from tests.output.reported import (
     AWKWARD,
     QUICK,
     experiment_in,
-    holding_together,
     intraday_backtest,
     markup,
+    no_rule_together,
     table_of,
     text_of,
     with_edge,
@@ -55,15 +55,15 @@ def test_a_result_is_told_in_order():
 
 
 def test_a_search_that_holds_says_so_and_shows_what_it_rejected():
-    result = holding_together()
+    result = no_rule_together()
     page = result_page(result)
-    assert sentences.held_back(result) in text_of(page, "rule")
+    assert sentences.why_no_rule(result) in text_of(page, "rule")
     assert all(str(one.rule) in text_of(page, "rule") for one in [result.latest.best, *result.front])
     assert "no luck test" in text_of(page, "luck")
 
 
 def test_stocks_together_have_a_row_each_and_no_price_chart():
-    page = result_page(holding_together())
+    page = result_page(no_rule_together())
     assert "ONE" in text_of(page, "verdict") and AWKWARD in text_of(page, "verdict")
     assert 'data-chart="price' not in page
     assert text_of(page, "repeat") == 'gps.evolve(prices, seed=0, together=True, config="settings.toml")'
@@ -128,7 +128,7 @@ def test_an_experiment_compares_its_runs_and_leads_to_each(tmp_path):
     page = (run.path / "report.html").read_text("utf-8")
     assert sentences.family_verdict(run.summary) in text_of(page, "verdict")
     assert run.errors[0] in text_of(page, "errors")
-    for name, column in (("stocks", "symbol"), ("seeds", "seed"), ("points", "search.population")):
+    for name, column in (("symbols", "symbol"), ("seeds", "seed"), ("points", "search.population")):
         medians = run.summary.groupby(column, sort=False)["sharpe_lead"].median()
         assert table_of(page, name)["group"].tolist() == list(map(str, medians.index))
         assert table_of(page, name)["sharpe_lead"].tolist() == pytest.approx(medians.tolist())

@@ -5,15 +5,15 @@ from tests.output.browser import chromium, complaints, visit, wait_for
 from tests.output.reported import (
     AWKWARD,
     experiment_in,
-    holding_together,
     intraday_backtest,
+    no_rule_together,
     with_edge,
     without_fitness,
 )
 
 PAGES = {
     "edge": (lambda: result_page(with_edge()), 8),
-    "together": (lambda: result_page(holding_together()), 6),
+    "together": (lambda: result_page(no_rule_together()), 6),
     "no fitness": (lambda: result_page(without_fitness()), 6),
     "no trades": (lambda: backtest_page(intraday_backtest("CLOSE_LONG")), 3),
 }
@@ -69,7 +69,7 @@ def test_every_chart_draws_offline(browser, show, name, width):
 def test_an_experiment_draws_and_its_links_open_pages_that_draw(browser, tmp_path):
     visit(browser, experiment_in(tmp_path).path / "report.html", 390)
     assert_drawn(browser, 4)
-    assert AWKWARD[:12] in browser.find_element("css selector", "[data-chart=stocks] svg").text
+    assert AWKWARD[:12] in browser.find_element("css selector", "[data-chart=symbols] svg").text
     browser.find_element("link text", AWKWARD).click()
     wait_for(browser, "document.querySelector('#windows') && document.body.dataset.drawn")
     assert browser.find_element("tag name", "h1").text == AWKWARD

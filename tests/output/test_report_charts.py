@@ -25,7 +25,7 @@ def test_a_chart_follows_the_vega_lite_schema(name):
 def test_the_equity_picture_has_its_title_legend_and_windows():
     svg = charts.equity_svg(with_edge(), title=f"{AWKWARD}\nOut of sample")
     last = str(len(with_edge().folds))
-    assert {AWKWARD, "Out of sample", "Strategy", "Buy and hold", "1", last} <= labels(svg)
+    assert {AWKWARD, "Out of sample", "Strategy", "Buy-and-hold", "1", last} <= labels(svg)
     assert len(svg) < 100_000
 
 

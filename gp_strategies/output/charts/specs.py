@@ -52,7 +52,7 @@ HOVER = {
 
 
 def equity(scale: str) -> Spec:
-    names = {"strategy": "Strategy", "buy_and_hold": "Buy and hold"}
+    names = {"strategy": "Strategy", "buy_and_hold": "Buy-and-hold"}
     colour = _word("line") | _colours(dict(zip(names.values(), (BLUE, GREY))), symbol="stroke")
     lines = [
         _over_time("line", field, ",.6~r", scale, {"color": colour}, strokeWidth=1.5)
@@ -70,9 +70,9 @@ def equity(scale: str) -> Spec:
 
 def drawdown() -> Spec:
     layers = [
-        _over_time("area", "held_drawdown", ".1~%", color=GREY, opacity=0.35),
+        _over_time("area", "buy_and_hold_drawdown", ".1~%", color=GREY, opacity=0.35),
         _over_time("line", "drawdown", ".1~%", color=BLUE, strokeWidth=1.2),
-        _cursor(("drawdown", "Strategy", ".1%"), ("held_drawdown", "Buy and hold", ".1%")),
+        _cursor(("drawdown", "Strategy", ".1%"), ("buy_and_hold_drawdown", "Buy-and-hold", ".1%")),
     ]
     return _time_chart(130, layers)
 
@@ -162,9 +162,9 @@ def by_generation(field: str, title: str, mean: str | None = None) -> Spec:
 
 
 def spread(table: str) -> Spec:
-    """Each group's median lead over holding, between its quartiles."""
+    """Each group's median lead over buy-and-hold, between its quartiles."""
     group = _word("group") | {"sort": None, "axis": {"labelLimit": 150, "grid": True}}
-    lead = _number("sharpe_lead", "Sharpe ratio less holding's") | {
+    lead = _number("sharpe_lead", "Sharpe ratio less buy-and-hold's") | {
         "axis": {"tickCount": 6},
         "scale": {"padding": 16, "nice": False},
     }
@@ -256,9 +256,9 @@ CHARTS: dict[str, Spec] = {
     "price_log": price("log"),
     "luck": histogram("Out-of-sample Sharpe ratio", "Shuffled markets"),
     "fitness": by_generation("best_fitness", "Fitness", mean="mean_fitness"),
-    "size": by_generation("best_tests", "Tests in the rule", mean="mean_tests"),
+    "size": by_generation("best_tests", "Size of the rule", mean="mean_tests"),
     "train_return": by_generation("train_return_pct", "Training return, %"),
     "test_return": by_generation("test_return_pct", "Test return in hindsight, %"),
-    "leads": histogram("Sharpe ratio less holding's", "Runs"),
-    **{table: spread(table) for table in ("stocks", "points", "seeds")},
+    "leads": histogram("Sharpe ratio less buy-and-hold's", "Runs"),
+    **{table: spread(table) for table in ("symbols", "points", "seeds")},
 }

@@ -24,7 +24,7 @@ def account(equity: pd.DataFrame, buckets: int = BUCKETS) -> Table:
     lines = {
         name: equity[name].to_numpy() for name in ("strategy", "buy_and_hold", "close") if name in equity
     }
-    for name, source in (("drawdown", "strategy"), ("held_drawdown", "buy_and_hold")):
+    for name, source in (("drawdown", "strategy"), ("buy_and_hold_drawdown", "buy_and_hold")):
         lines[name] = lines[source] / np.maximum.accumulate(lines[source]) - 1
     kept = _extremes(np.stack(list(lines.values())), buckets)
     lines["position"] = equity["position"].to_numpy()
@@ -40,12 +40,12 @@ def scale_for(values: pd.DataFrame | pd.Series) -> str:
 
 def windows(folds: Sequence[Fold]) -> Table:
     numbers = list(range(1, len(folds) + 1))[-MOST_WINDOWS:]
-    tests = [fold.test for fold in folds[-MOST_WINDOWS:]]
+    windows = [fold.test for fold in folds[-MOST_WINDOWS:]]
     return {
         "number": numbers,
         "label": [str(number) if 1 < len(folds) <= MOST_NUMBERED_WINDOWS else "" for number in numbers],
-        "time": _milliseconds([test.start for test in tests]),
-        "end": _milliseconds([test.end for test in tests]),
+        "time": _milliseconds([window.start for window in windows]),
+        "end": _milliseconds([window.end for window in windows]),
     }
 
 
@@ -71,7 +71,7 @@ def generations(log: pd.DataFrame, series: pd.Series) -> Table:
         if name == "generation" or str(name).endswith(("_fitness", "_tests", "_return_pct"))
     }
     rules = log["best_rule"].to_numpy()[kept] if "best_rule" in log else [""] * kept.sum()
-    table["best_rule"] = [rule[:RULE_LETTERS] + "…" * (len(rule) > RULE_LETTERS) for rule in rules]
+    table["best_rule"] = [f"{rule[:RULE_LETTERS]}…" if len(rule) > RULE_LETTERS else rule for rule in rules]
     return table | {"series": list(map(str, series.to_numpy()[kept]))}
 
 

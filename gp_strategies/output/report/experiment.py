@@ -55,7 +55,7 @@ def _comparison_page(folder: RunFolder, manifest: Manifest) -> str:
     summary["point"] = [", ".join(str(entry.point.get(key)) for key in keys) for entry in manifest.tasks]
     groups = {
         name: _spread(summary, column)
-        for name, column in (("stocks", "symbol"), ("points", "point"), ("seeds", "seed"))
+        for name, column in (("symbols", "symbol"), ("points", "point"), ("seeds", "seed"))
         if summary[column].nunique() > 1
     }
     drawn = {name: rows.to_dict("list") for name, rows in groups.items() if len(rows) <= MOST_GROUPS_DRAWN}

@@ -59,15 +59,15 @@ def _account(
     equity: pd.DataFrame, trades: pd.DataFrame, buckets: int = tables.BUCKETS
 ) -> tuple[dict[str, tables.Table], dict[str, Any]]:
     """The charts' tables, and what the page says about them."""
-    one_stock = "close" in equity
-    if not one_stock:
+    one_symbol = "close" in equity
+    if not one_symbol:
         trades = trades.sort_values("entry_time", kind="stable")
     data = {"account": tables.account(equity, buckets)} | (
-        {"fills": tables.fills(trades)} if one_stock else {}
+        {"fills": tables.fills(trades)} if one_symbol else {}
     )
     return data, {
         "equity_scale": tables.scale_for(equity[["strategy", "buy_and_hold"]]),
-        "price_scale": tables.scale_for(equity["close"]) if one_stock else None,
+        "price_scale": tables.scale_for(equity["close"]) if one_symbol else None,
         "bars": len(equity),
         "bars_drawn": len(data["account"]["time"]),
         "trades": len(trades),
@@ -87,11 +87,18 @@ def _trade_rows(trades: pd.DataFrame) -> list[dict[str, Any]]:
 def _repeating(outcome: Outcome, command: str | None) -> str:
     """A shell command, or a Python call where the prices came from no file."""
     together = len(outcome.prices) > 1
-    options = ["--seed", str(outcome.seed), *["--together"] * together, "--config", "settings.toml"]
+    options = [
+        "--seed",
+        str(outcome.seed),
+        *(["--together"] if together else []),
+        "--config",
+        "settings.toml",
+    ]
     files = [source.file for source in outcome.prices if source.file]
     if files and len(files) == len(outcome.prices):
         paths = [f"./{file}" if file.startswith("-") else file for file in dict.fromkeys(files)]
         return shlex.join(["gp-strategies", "evolve", *paths, *options])
     if (command or "").startswith("gp-strategies demo"):
         return shlex.join(["gp-strategies", "demo", *options])
-    return f'gps.evolve(prices, seed={outcome.seed}{", together=True" * together}, config="settings.toml")'
+    keywords = f"seed={outcome.seed}, together=True" if together else f"seed={outcome.seed}"
+    return f'gps.evolve(prices, {keywords}, config="settings.toml")'

@@ -1,0 +1,43 @@
+"""What a script of your own needs around its searches: settings and workers."""
+
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from gp_strategies import config as configuring
+from gp_strategies.config import Settings
+from gp_strategies.parallel import open_executor
+
+
+def load_settings(
+    preset: str | None = None,
+    *,
+    config: str | Path | None = None,
+    settings: Settings | Mapping[str, Any] | None = None,
+) -> Settings:
+    """The defaults, overridden by a `preset`, then a `config` file, then `settings` by key or by table.
+
+    >>> gps.load_settings("buy-sell", settings={"search.population": 50}).search.population
+    50
+    """
+    return configuring.load_settings(preset, config, settings)
+
+
+def parallel_map(
+    function: Callable[[Any], Any],
+    items: Iterable[Any],
+    *,
+    jobs: int | None = None,
+    backend: str = "local",
+    hostfile: str | Path | None = None,
+) -> list[Any]:
+    """Call `function` on each of `items` in worker processes, and give the results in the items' order.
+
+    `jobs` limits the workers on each machine. `backend` is local, or scoop with an optional `hostfile`.
+
+    >>> gps.parallel_map(lambda number: number**2, range(4), jobs=2)
+    [0, 1, 4, 9]
+    """
+    with open_executor(backend, jobs, hostfile) as executor:
+        results = dict(executor.map(lambda job: (job[0], function(job[1])), enumerate(items)))
+    return [results[number] for number in range(len(results))]
