@@ -9,7 +9,6 @@ from markets import OTHER_FAMILIES, TUNING_FAMILIES, noise_market, planted_marke
 from scipy.stats import binomtest
 
 import gp_strategies as gps
-from gp_strategies.parallel import open_executor
 
 # For each kind of market: how one is made from a family and a seed, its families, and the seeds.
 MARKETS = {
@@ -24,11 +23,11 @@ MARKETS = {
 
 
 def judged(job):
-    """Each market is a command of its own, so its p-value is not corrected for the others."""
+    """Each market is tested on its own, so its p-value is not corrected for the others."""
     kind, family, seed = job
     bars = MARKETS[kind][0](family, seed)
-    result = gps.evolve(bars, settings={"validation.shuffles": 39}, seed=seed, jobs=1)
-    return kind, family.__name__ if family else "", seed, result.p_value, result.verdict
+    luck = gps.luck_test(gps.study(bars, settings={"validation.shuffles": 39}), seed=seed)
+    return kind, family.__name__ if family else "", seed, luck.p_value, luck.verdict
 
 
 def rate(rows):
@@ -48,10 +47,9 @@ def rate(rows):
 
 
 if __name__ == "__main__":
-    given = arguments(__doc__)
-    jobs = [job for kind, (_, families, seeds) in MARKETS.items() for job in product([kind], families, seeds)]
-    with open_executor(**workers(given)) as executor:
-        rows = sorted(executor.map(judged, jobs, seconds=1000))
-    table = pd.DataFrame(rows, columns=["kind", "family", "seed", "p_value", "verdict"])
-    save(given, "calibration_markets", table, False)
-    save(given, "calibration", table.groupby("kind").apply(rate))
+    given = arguments(__doc__, parts=MARKETS)
+    for kind in given.only:
+        rows = gps.parallel_map(judged, product([kind], *MARKETS[kind][1:]), **workers(given))
+        table = pd.DataFrame(sorted(rows), columns=["kind", "family", "seed", "p_value", "verdict"])
+        save(given, "calibration_markets", table, False, part="kind")
+        save(given, "calibration", table.groupby("kind").apply(rate), part="kind")

@@ -4,17 +4,21 @@ import argparse
 import sys
 from pathlib import Path
 
+import pandas as pd
+
 import gp_strategies as gps
 
 ROOT = Path(__file__).resolve().parents[1]
 SEEDS = range(20)
 
 
-def arguments(about, prices=None):
-    """`prices` describes the folder of prices that the script needs, if any."""
+def arguments(about, prices=None, parts=()):
+    """`prices` describes the folder of prices that the script needs, and `parts` can run alone."""
     parser = argparse.ArgumentParser(description=about)
     if prices:
         parser.add_argument("prices", type=Path, help=prices)
+    if parts:
+        parser.add_argument("--only", nargs="+", choices=parts, default=list(parts))
     parser.add_argument("--backend", default="local", choices=["local", "scoop"])
     parser.add_argument("--jobs", type=int)
     parser.add_argument("--hostfile", type=Path)
@@ -39,7 +43,7 @@ def price_files(folder, symbols):
 
 
 def run(given, name, experiment):
-    """Stopped runs resume. A stock that fails stops the script, so that none is dropped quietly."""
+    """Stopped runs resume. A symbol that fails stops the script, so that none is dropped quietly."""
     try:
         done = gps.run(experiment, out=given.runs / name, progress=True, **workers(given))
     except (gps.InputError, gps.RunError) as error:
@@ -49,9 +53,14 @@ def run(given, name, experiment):
     return done
 
 
-def save(given, name, table, shown=True):
+def save(given, name, table, shown=True, part=None):
+    """`part` names a column. The file keeps its rows for the values of it that `table` lacks."""
     given.results.mkdir(parents=True, exist_ok=True)
     table = table.round(3).reset_index(drop=not any(table.index.names))
-    table.to_csv(given.results / f"{name}.csv", index=False, lineterminator="\n")
+    if (path := given.results / f"{name}.csv").exists() and part:
+        old = pd.read_csv(path).reindex(columns=table.columns)
+        if len(others := old[~old[part].isin(table[part])]):
+            table = pd.concat([others, table]).sort_values(part, kind="stable")
+    table.to_csv(path, index=False, lineterminator="\n")
     if shown:
         print(f"\n{name}.csv\n{table.to_string(index=False)}")

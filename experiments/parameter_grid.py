@@ -7,9 +7,6 @@ from common import SEEDS, arguments, price_files, run, save
 from level_trees import DATES, SYMBOLS
 
 import gp_strategies as gps
-from gp_strategies.config import load_settings
-from gp_strategies.validation.study import Study
-from gp_strategies.validation.walk_forward import walk_forward
 
 GRIDS = {
     "size": {"search.population": [50, 200, 800], "search.generations": [5, 25, 50]},
@@ -21,18 +18,18 @@ SETTINGS = DATES | {"data.end": "2010-12-31"}
 
 
 def milliseconds_a_search(file, settings):
-    study = Study.prepare(gps.load_prices(file), settings)
-    walk_forward(study, 0)
+    study = gps.study(file, "level-tree", settings=settings)
+    gps.walk_forward(study)
     started = time.process_time()
-    searches = sum(len(walk_forward(study, seed)) for seed in range(5))
+    searches = sum(len(gps.walk_forward(study, seed=seed).strategies) for seed in range(5))
     return 1000 * (time.process_time() - started) / searches
 
 
 def row(result):
     last = result.log.query("generation == generation.max() and fold < fold.max()")
     return {
-        "tests_in_population": last.mean_tests.mean(),
-        "tests_in_best": last.best_tests.mean(),
+        "mean_size": last.mean_tests.mean(),
+        "best_size": last.best_tests.mean(),
         "train_sharpe": last.best_fitness.mean(),
         "test_sharpe": result.out_of_sample.sharpe,
         "sharpe_lead": result.out_of_sample.sharpe - result.buy_and_hold.sharpe,
@@ -54,9 +51,7 @@ if __name__ == "__main__":
     table = points.median()
     table["sharpe_lead_q1"], table["sharpe_lead_q3"] = (points.sharpe_lead.quantile(q) for q in (0.25, 0.75))
     table["milliseconds"] = [
-        milliseconds_a_search(
-            files[0], load_settings("level-tree", changes=SETTINGS | {"search": dict(zip(keys, point))})
-        )
+        milliseconds_a_search(files[0], SETTINGS | {"search": dict(zip(keys, point))})
         for _, *point in table.reset_index()[["grid", *keys]].astype(object).to_numpy().tolist()
     ]
     save(given, "parameter_grid", table)

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from gp_strategies.api.replaying import signal as signal
     from gp_strategies.api.scripting import load_settings as load_settings
     from gp_strategies.api.scripting import parallel_map as parallel_map
+    from gp_strategies.api.validating import evolve_window as evolve_window
     from gp_strategies.api.validating import luck_test as luck_test
     from gp_strategies.api.validating import study as study
     from gp_strategies.api.validating import walk_forward as walk_forward
@@ -36,7 +37,7 @@ if TYPE_CHECKING:
 _HOMES = {
     "api.evolving": ("Result", "Run", "evolve", "run"),
     "api.extending": ("crossover", "fitness", "indicator", "mutation", "primitive", "toolbox"),
-    "api.validating": ("luck_test", "study", "walk_forward"),
+    "api.validating": ("evolve_window", "luck_test", "study", "walk_forward"),
     "api.prices": ("fetch", "load_prices", "sample_prices"),
     "api.replaying": ("Backtest", "Strategy", "backtest", "signal"),
     "api.scripting": ("load_settings", "parallel_map"),

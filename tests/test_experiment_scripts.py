@@ -1,9 +1,13 @@
 """The made-up markets behind the published figures, and the scripts' handling of missing prices."""
 
+import ast
+import importlib
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
+import pandas as pd
 import pytest
 
 import gp_strategies as gps
@@ -46,3 +50,33 @@ def test_a_script_says_how_to_fetch_missing_prices(script, tmp_path):
         [sys.executable, SCRIPTS / f"{script}.py", tmp_path], capture_output=True, text=True
     )
     assert (done.returncode, "gp-strategies fetch" in done.stderr, "INTC" in done.stderr) == (2, True, True)
+
+
+@pytest.mark.parametrize("script", sorted(SCRIPTS.rglob("*.py")), ids=lambda path: path.stem)
+def test_a_script_uses_only_public_names(script):
+    used = set()
+    for node in ast.walk(ast.parse(script.read_text("utf-8"))):
+        if isinstance(node, ast.Import):
+            used |= {alias.name for alias in node.names}
+        elif isinstance(node, ast.ImportFrom):
+            used |= {f"{node.module}.{alias.name}" for alias in node.names}
+        elif isinstance(node, ast.Attribute) and getattr(node.value, "id", None) == "gps":
+            used.add(f"gp_strategies.{node.attr}")
+    ours = {name.removeprefix("gp_strategies.") for name in used if name.startswith("gp_strategies.")}
+    assert ours <= {*gps.__all__, "output.charts"}
+
+
+@pytest.mark.parametrize("hurdle", [None, -100, 99])
+def test_a_shared_search_gives_what_a_search_with_that_hurdle_does(markets, hurdle):
+    script = importlib.import_module("default_search")
+    bars, small = markets.planted_market(markets.trend, 0).bars, {"search.generations": 1}
+    study = gps.study(bars, settings=small)
+    own = gps.walk_forward(gps.study(bars, settings=small | {"search.hurdle": hurdle})).out_of_sample
+    assert script.traded(study, script.searches(study), hurdle)[:2] == (own.start, own.sharpe)
+
+
+def test_saving_one_part_keeps_the_others(markets, tmp_path):
+    save, given = importlib.import_module("common").save, SimpleNamespace(results=tmp_path)
+    for kind, value in (("b", 1), ("a", 2), ("b", 3)):
+        save(given, "table", pd.DataFrame({"kind": [kind], "value": [value]}), part="kind")
+    assert (tmp_path / "table.csv").read_text() == "kind,value\na,2\nb,3\n"

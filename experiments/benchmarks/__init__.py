@@ -53,4 +53,4 @@ def sizes(daily, intraday):
     """250, 2,500 and 50,000 real bars, and 1,000,000 made-up ones."""
     for source, count in ((daily, 250), (daily, 2_500), (intraday, 50_000), (minute_bars(10**6), 10**6)):
         (prices,) = gps.load_prices(source)
-        yield prices.between(len(prices) - count, len(prices) - 1)
+        yield gps.load_prices(prices.bars.tail(count))[0]

@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import re
 import subprocess
 import sys
 import time
@@ -9,13 +10,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import pandas as pd
+from common import ROOT
 from markets import mean_reversion, planted_market
 
 import gp_strategies as gps
 from benchmarks import alone, faster, minute_bars, once, seconds, within
-from gp_strategies.features.indicators import BUILTIN
-from gp_strategies.features.readings import Readings
-from gp_strategies.rules.parsing import parse_rule
 
 RULE = "LONG if RSI(5) is VeryLow else CLOSE_LONG if ATR(14) is VeryHigh else HOLD"
 FRESH_FOLDERS = (f"run{number}" for number in itertools.count())
@@ -61,7 +60,7 @@ def evolving(daily, folder):
             name, "command, first after installing: compiles", wall(command(*words, env=os.environ | empty))
         )
     evolve("demo")
-    yield alone("demo", "command, stops early, two cores", evolve("demo"))
+    yield alone("demo", "command, no shuffles", evolve("demo"))
     for preset in ("level-tree", "buy-sell"):
         yield alone(f"evolve --preset {preset}", "command", evolve("evolve", daily, "--preset", preset))
 
@@ -108,17 +107,24 @@ def calling(daily, folder):
     )
     for file in (daily, large):
         (prices,) = gps.load_prices(file)
-        times = {name: seconds(lambda: _indicator(prices, name), 1) for name in BUILTIN}  # noqa: B023
+        times = indicator_seconds(prices)
         slowest = max(times, key=times.get)
         yield alone("indicator", f"{len(prices):,} bars, median of {len(times)}", pd.Series(times).median())
         yield alone("indicator", f"{len(prices):,} bars, slowest: {slowest}", times[slowest])
         yield alone("signal", f"API, {len(prices):,} bars", seconds(lambda: gps.signal(RULE, prices), 3))  # noqa: B023
 
 
-def _indicator(prices, name):
-    periods = ", ".join(["12", "26", "9"][: BUILTIN[name].formula.__code__.co_argcount - 1])
-    (indicator,) = parse_rule(f"LONG if {name}({periods}) > 0 else HOLD").args[0].indicators
-    return Readings(prices, 251).values(indicator)
+def indicator_seconds(prices):
+    """What each indicator in the manual's tables adds to a signal on the close alone."""
+
+    def signal(indicator):
+        return seconds(lambda: gps.signal(f"LONG if {indicator} > 0 else HOLD", prices), 3)
+
+    manual, bare, times = (ROOT / "docs" / "indicators.md").read_text("utf-8"), signal("Close"), {}
+    for name, periods in re.findall(r"^\| `([A-Z_]+)(?:\(([a-z, ]+)\))?` \|", manual, re.MULTILINE):
+        numbers = ", ".join(["12", "26", "9"][: len(periods.split())])
+        times[name] = signal(f"{name}({numbers})") - bare
+    return times
 
 
 def rows(daily, intraday):

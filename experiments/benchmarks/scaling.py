@@ -1,4 +1,4 @@
-"""Ten times the bars, population, generations or stocks. Each case runs in a process of its own."""
+"""Ten times the bars, population, generations or symbols. Each case runs in a process of its own."""
 
 import re
 from concurrent.futures import ProcessPoolExecutor
@@ -22,13 +22,13 @@ CASES = {
         12,
         lambda size: gps.Experiment(noise_market(0), settings=NO_LUCK | {"search.generations": size}),
     ),
-    "stocks": (3, lambda size: gps.Experiment(_stocks(size), settings=NO_LUCK)),
-    "stocks together": (3, lambda size: gps.Experiment(_stocks(size), settings=NO_LUCK, together=True)),
+    "symbols": (3, lambda size: gps.Experiment(_symbols(size), settings=NO_LUCK)),
+    "symbols together": (3, lambda size: gps.Experiment(_symbols(size), settings=NO_LUCK, together=True)),
     "seeds": (30, lambda size: gps.Experiment(noise_market(0, 1000), "buy-sell", seeds=range(size))),
 }
 
 
-def _stocks(count):
+def _symbols(count):
     return {f"S{seed}": noise_market(seed) for seed in range(count)}
 
 
@@ -37,7 +37,7 @@ def measure(case, size):
     experiment = CASES[case][1](size)
     with TemporaryDirectory() as folder:
         gps.evolve(
-            _stocks(2), settings=NO_LUCK | {"search.generations": 0}, together=True, out=f"{folder}/warm"
+            _symbols(2), settings=NO_LUCK | {"search.generations": 0}, together=True, out=f"{folder}/warm"
         )
         spent = once(lambda: gps.run(experiment, jobs=1, out=f"{folder}/run"))
     # Linux only. getrusage would start from the parent's peak.

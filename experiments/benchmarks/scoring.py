@@ -7,26 +7,18 @@ import numba
 import numpy as np
 import pandas as pd
 import ta
-from gp_strategies.rules.bits import Bits
-from gp_strategies.rules.systems import BuySellTrees
-from gp_strategies.trading.fitness import Scorer
+from deap import gp
 
 import gp_strategies as gps
 from benchmarks import faster, seconds, sizes
-from gp_strategies.config import Trading
-from gp_strategies.features.bits import pack, unpack
-from gp_strategies.features.readings import Readings
-from gp_strategies.market.market import Market
-from gp_strategies.rules.opcodes import to_arrays, to_text
-from gp_strategies.rules.pool import read_pool
-from gp_strategies.trading.account import decisions_of
 
 POOLS = {
     "rarely": ["SMA([10, 20, 30]) > SMA([40, 50, 60])", "SMA([10, 20, 30]) < SMA([40, 50, 60])"],
     "often": ["RSI([2, 3, 5]) > [50, 60]", "ROC([1, 2, 3]) < 0", "CCI([5, 10]) < [-50, 0]"],
 }
 # A fee this low keeps a million bars of busy trading from rounding the account down to nothing.
-TRADING = Trading(cash=1e9, fee=0.00001)
+CASH, FEE = 1e9, 0.00001
+ENTER, LEAVE = 1, 2  # what a compiled tree gives
 BARS_IN_A_BATCH = 20_000_000
 
 
@@ -48,25 +40,33 @@ def plain_loop(enter, leave, opens, closes, cash, fee):
     return total / count / np.sqrt((squares - total * total / count) / (count - 1))
 
 
-def distinct_rules(system, bits, bars, count, least_trades):
+def toolbox_for(prices, trades, fitness):
+    search = {"pool": POOLS[trades], "initial_depth": [2, 3], "fitness": fitness}
+    trading = {"cash": CASH, "fee": FEE, "shares": "fractional"}
+    return gps.toolbox(prices, "buy-sell", settings={"search": search, "trading": trading})
+
+
+def distinct_rules(toolbox, table, count, least_trades):
     """Random pruned trees that trade enough and differ in their signals, with those signals."""
     random.seed(0)
-    found = {}
+    truths, found = [column.to_numpy() for _, column in table.items()], {}
     while len(found) < count:
-        code = to_text(system.prune(*to_arrays([system.random_rule([(2, 3)] * 2)]))[0])
-        decisions = decisions_of(code, bits)
-        signals = enter, leave = unpack(decisions, bars)
-        if np.count_nonzero(np.diff(enter[enter | leave])) >= 2 * least_trades:
-            found[decisions.tobytes()] = code, signals
+        decisions = gp.compile(tree := toolbox.individual(), toolbox.pset)(*truths)
+        decisions = np.broadcast_to(decisions, len(table))
+        signals = enter, leave = decisions == ENTER, decisions == LEAVE
+        if entries(enter, leave) >= least_trades:
+            found[np.packbits(signals).tobytes()] = tree, signals
     return zip(*found.values())
+
+
+def entries(enter, leave):
+    return np.count_nonzero(np.diff(enter[enter | leave])) // 2
 
 
 def with_raptorbt(bars, signals):
     import raptorbt
 
-    config = raptorbt.BacktestConfig(
-        initial_capital=TRADING.cash, fees=TRADING.fee, fill_timing="next_bar_open"
-    )
+    config = raptorbt.BacktestConfig(initial_capital=CASH, fees=FEE, fill_timing="next_bar_open")
     columns = [bars.index.as_unit("ns").asi8, *(bars[name].to_numpy(copy=True) for name in bars)]
     items = [raptorbt.BatchSingleItem(str(n), enter, leave) for n, (enter, leave) in enumerate(signals)]
 
@@ -84,7 +84,7 @@ def with_vectorbt(bars, signals):
 
     def work():
         portfolio = vectorbt.Portfolio.from_signals(
-            bars.Close, enter, leave, price=bars.Open, fees=TRADING.fee, init_cash=TRADING.cash, freq="1D"
+            bars.Close, enter, leave, price=bars.Open, fees=FEE, init_cash=CASH, freq="1D"
         )
         portfolio.sharpe_ratio()
         return portfolio
@@ -93,34 +93,28 @@ def with_vectorbt(bars, signals):
 
 
 def score_population(prices, trades):
-    system = BuySellTrees(read_pool(POOLS[trades]))
-    bits = Readings(prices, 251).bits(system.pool.predicates)
-    prices = prices.between(bits.ready, len(prices) - 1)
-    # The peers get signals from bar 0, so the table is shifted to start where the pool is defined.
-    shifted = [pack(row[bits.ready :]) for row in unpack(bits.rows, len(prices) + bits.ready)]
-    bits = Bits(np.array(shifted), np.zeros(1, int))
-    count = min(1000, BARS_IN_A_BATCH // len(prices))
+    toolbox = toolbox_for(prices, trades, "sharpe")
+    table = toolbox.training.truths()
+    bars = prices.bars.loc[table.index]
+    count = min(1000, BARS_IN_A_BATCH // len(bars))
     thousands = count / 1000
-    codes, signals = distinct_rules(
-        system, bits, len(prices), count, len(prices) / 10 if trades == "often" else 1
-    )
-    scorer = Scorer(Market((prices,)), [bits], 0, len(prices) - 1, TRADING)
-    ours = seconds(lambda: scorer.score("sharpe", codes), 9) / thousands
-    sharpes, traded = scorer.score("sharpe", codes)
-    finals = TRADING.cash * (1 + scorer.score("return", codes)[0])
-    case = f"trades {trades} ({traded.mean():,.0f} a rule)"
+    trees, signals = distinct_rules(toolbox, table, count, len(bars) / 10 if trades == "often" else 1)
+    encoded = toolbox.encode(trees)
+    ours = seconds(lambda: toolbox.score(encoded), 9) / thousands
+    sharpes = toolbox.score(encoded)
+    finals = CASH * (1 + toolbox_for(prices, trades, "return").score(trees))
+    case = f"trades {trades} ({np.mean([entries(*pair) for pair in signals]):,.0f} a rule)"
 
-    opens, closes = (prices.bars[name].to_numpy(copy=True) for name in ("Open", "Close"))
+    opens, closes = (bars[name].to_numpy(copy=True) for name in ("Open", "Close"))
 
     def loop():
-        return [plain_loop(*pair, opens, closes, TRADING.cash, TRADING.fee) for pair in rows_of_signals]
+        return [plain_loop(*pair, opens, closes, CASH, FEE) for pair in signals]
 
-    rows_of_signals = [tuple(pair) for pair in signals]
     gap = np.abs(np.array(loop()) * prices.bars_per_year**0.5 - sharpes).max()
     yield case, "plain numba loop", ours, seconds(loop, 9) / thousands, 2, gap
     for peer, prepare in (("raptorbt batch", with_raptorbt), ("vectorbt", with_vectorbt)):
-        work, their_finals = prepare(prices.bars, signals)
-        yield case, peer, ours, seconds(work, 3) / thousands, 50, np.abs(their_finals / finals - 1).max()
+        work, their_finals = prepare(bars, signals)
+        yield case, peer, ours, seconds(work, 3) / thousands, 100, np.abs(their_finals / finals - 1).max()
 
 
 def one_backtest(prices):

@@ -1,6 +1,6 @@
 """Both searches as DEAP's manual would have them: `eaSimple`, `gp.compile`, and a compiled backtest.
 
-They get their tests ready-made, don't prune, and select by tournament, because DEAP's roulette is quadratic.
+They get their predicates ready-made, don't prune, and select by tournament: DEAP's roulette is quadratic.
 """
 
 import operator
@@ -40,8 +40,8 @@ def whole_share_account(enter, leave, opens, closes, wants_sharpe):
     return (mean - 0.025 / 252) / np.sqrt(squares / (len(opens) - 1) - mean * mean) if squares else 0.0
 
 
-def buy_sell(tests, opens, closes, search):
-    pset = gp.PrimitiveSetTyped("side", [Flags] * len(tests), Flags)
+def buy_sell(truths, opens, closes, search):
+    pset = gp.PrimitiveSetTyped("side", [Flags] * len(truths), Flags)
     for gate in (operator.and_, operator.or_, operator.xor):
         pset.addPrimitive(gate, [Flags, Flags], Flags)
     shallow = gp.staticLimit(operator.attrgetter("height"), search.max_depth)
@@ -53,7 +53,7 @@ def buy_sell(tests, opens, closes, search):
         return individuals
 
     def evaluate(individual):
-        buy, sell = (gp.compile(tree, pset)(*tests) for tree in individual)
+        buy, sell = (gp.compile(tree, pset)(*truths) for tree in individual)
         return (whole_share_account(buy & ~sell, sell & ~buy, opens, closes, False),)
 
     regrow = partial(gp.mutUniform, expr=partial(gp.genGrow, min_=0, max_=2), pset=pset)
@@ -64,11 +64,11 @@ def buy_sell(tests, opens, closes, search):
     _evolve(list(map(creator.Sides, sides)), mate, mutate, evaluate, search)
 
 
-def level_tree(tests, opens, closes, search):
+def level_tree(truths, opens, closes, search):
     pset = gp.PrimitiveSetTyped("tree", [], Flags)
-    for number, test in enumerate(tests):
+    for number, truth in enumerate(truths):
         pset.addPrimitive(
-            lambda yes, no, test=test: test & yes | ~test & no, [Flags, Flags], Flags, f"test{number}"
+            lambda yes, no, truth=truth: truth & yes | ~truth & no, [Flags, Flags], Flags, f"if{number}"
         )
     pset.addTerminal(np.ones(len(opens), bool), Flags, "LONG")
     pset.addTerminal(np.zeros(len(opens), bool), Flags, "CLOSE_LONG")

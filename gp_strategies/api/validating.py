@@ -9,7 +9,7 @@ from gp_strategies.config import Settings, load_settings
 from gp_strategies.market.sources import PriceSources, load_all
 from gp_strategies.plugins import blamed_on
 from gp_strategies.rules.language import Rule, predicates_in
-from gp_strategies.search.loop import evolved
+from gp_strategies.search.loop import Evolution, evolve, evolved
 from gp_strategies.search.training import Fitter, Training
 from gp_strategies.validation import luck
 from gp_strategies.validation import walk_forward as walking
@@ -30,6 +30,17 @@ def study(
     """
     in_force = load_settings(preset, changes=settings)
     return Study.prepare(load_all(prices, in_force.data), in_force)
+
+
+def evolve_window(training: Training, seed: int = 0) -> Evolution:
+    """One built-in search from `seed`, on a `training` window such as a fitter gets.
+
+    The result's `strategy` is None if no rule was found. Its `best` tree has a `score` and a `size`.
+
+    >>> len(gps.evolve_window(gps.toolbox("prices.csv", "buy-sell").training).generations)
+    16
+    """
+    return evolve(training, seed)
 
 
 def walk_forward(study: Study, fitter: UsersFitter | None = None, *, seed: int = 0) -> walking.Walk:
