@@ -84,10 +84,7 @@ def interpolated_prices(rng, true):
 
 def limit_days(rng, true):
     """No price may pass a limit around the last close, and no order is filled while it is locked there."""
-    limit, quoted = rng.uniform(0.6, 1) * _deviation(true), true.copy()
-    for bar in range(1, len(true)):
-        quoted[bar] = true[bar].clip(quoted[bar - 1, -1] - limit, quoted[bar - 1, -1] + limit)
-    return _bars(quoted)
+    return _within_limit(true, rng.uniform(0.6, 1) * _deviation(true))
 
 
 def lagging_index_with_noisy_opens(rng, true):
@@ -119,6 +116,45 @@ def hourly_bounce(rng, true):
     return bounce(rng, joined).set_axis(pd.date_range("2020-01-06", periods=len(true), freq="h"))
 
 
+def slowly_lagging_index(rng, true):
+    """Some members' prices are a week old, so the correlation between moves is modest but lasts."""
+    late, memory = rng.uniform(0.5, 0.75), 0.5 ** (1 / (rng.uniform(2, 6) * MOMENTS))
+    return _bars((1 - late) * true + late * _smoothed(true.ravel(), memory).reshape(true.shape))
+
+
+def locked_runs(rng, true):
+    """Rare news moves the true price by several days' limits."""
+    limit = rng.uniform(2, 3) * _deviation(true)
+    news = rng.normal(0, 5 * limit, len(true)) * (rng.random(len(true)) < 0.02)
+    return _within_limit(true + news.cumsum()[:, None], limit)
+
+
+def misquoted_runs(rng, true):
+    """Every month or few, some bars in a row are too low or too high, by less than loading would reject."""
+    wrong = np.convolve(rng.random(len(true)) < rng.uniform(0.01, 0.03), np.ones(rng.integers(2, 6)), "same")
+    return _bars(true + rng.choice([-1, 1]) * rng.uniform(0.1, 0.3) * (wrong > 0)[:, None])
+
+
+def unadjusted_payouts(rng, true):
+    """A quiet bond fund's price gathers interest, and drops by it on the day that it is paid out."""
+    period = rng.choice([21, 63])
+    accrued = rng.uniform(0.04, 0.1) / 252 * (np.arange(len(true)) % period)
+    return _bars(true * rng.uniform(0.0004, 0.001) / _deviation(true) + accrued[:, None])
+
+
+def swapped_dates(rng, true):
+    """A spreadsheet has read the day as the month wherever it could."""
+    days = pd.bdate_range("2005-01-03", periods=len(true))
+    read = [day.replace(month=day.day, day=day.month) if day.day <= 12 else day for day in days]
+    return _bars(true).set_axis(pd.DatetimeIndex(read)).sort_index()
+
+
+def slow_bounce(rng, true):
+    """A whole bar is quoted at the bid or at the ask, and the side lasts for about a week."""
+    sides = np.where(rng.random(len(true)) < rng.uniform(0.1, 0.3), -1, 1).cumprod()
+    return _bars(true + 2 * _half_spread(rng, true) * sides[:, None])
+
+
 TUNING_KINDS = (
     bounce,
     bounce_with_drawn_range,
@@ -140,6 +176,12 @@ OTHER_KINDS = (
     filled_holidays,
     poor_early_history,
     hourly_bounce,
+    slowly_lagging_index,
+    locked_runs,
+    misquoted_runs,
+    unadjusted_payouts,
+    swapped_dates,
+    slow_bounce,
 )
 
 
@@ -173,6 +215,13 @@ def _sides(rng, true, carried):
 
 def _smoothed(prices, memory):
     return prices[0] + lfilter([1 - memory], [1, -memory], prices - prices[0])
+
+
+def _within_limit(true, limit):
+    quoted = true.copy()
+    for bar in range(1, len(true)):
+        quoted[bar] = true[bar].clip(quoted[bar - 1, -1] - limit, quoted[bar - 1, -1] + limit)
+    return _bars(quoted)
 
 
 def _bars(quoted):

@@ -3,9 +3,13 @@
 A bid-ask bounce, a lagging index or a stale quote puts an error in the open, and a rule can learn to foresee
 it. Later prices are free of that error. A true edge of one bar is gone by then too, so only the orders whose
 open is in doubt are made to wait, and to pay the spread that a bounce implies.
+
+An error that lasts for days, such as a run of misquotes or an unadjusted payout, outlives the wait. It comes
+and goes in the opening gaps, so where those undo one another the account gains nothing by timing them.
 """
 
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -14,17 +18,16 @@ from gp_strategies.market.prices import Prices
 from gp_strategies.records import Record
 from gp_strategies.trading.account import Ledger, trade
 from gp_strategies.trading.ratios import ROUNDING
+from gp_strategies.validation.symptoms import REVERSING, symptoms_of
 
-CLEAR = 3.0  # standard errors
-STRONG = 0.18  # a correlation between one move and the next that no liquid market leaves standing
+LINGERING = 2.0  # standard errors: enough to keep an order waiting once it is in doubt
 FADED = 0.1  # a correlation too weak to keep an order waiting, or to measure a spread by
+SLOW = 7  # bars. A correlation that lasts longer is taken for a trend, and not for a lag
 LONGEST_WAIT = 63
-BOUNCING = "prices swing back and forth, as between a bid and an ask"
-LAGGING = "prices catch up late, as a lagging index or an average does"
 
 
 class Doubt(Record):
-    """The out-of-sample account again, with each doubtful fill made later, and paying any spread."""
+    """The out-of-sample account again, with each doubtful fill made later, less what errors may have paid."""
 
     reason: str  # the one that covers the most fills
     fills_pct: float  # the share of all fills that are in doubt, for any reason
@@ -32,16 +35,25 @@ class Doubt(Record):
 
 
 class Moves:
-    """The changes of a stock's log close, leaving out the bars on which it stood still."""
+    """The changes of a symbol's log close, leaving out the bars on which it stood still."""
 
     def __init__(self, prices: Prices) -> None:
         changes = np.diff(np.log(prices.bars["Close"].to_numpy()))
         self._bars = np.flatnonzero(np.abs(changes) >= ROUNDING) + 1
         self._sizes = changes[self._bars - 1]
         self._end = len(prices)
+        self._ranged = np.flatnonzero(np.log(prices.bars["High"] / prices.bars["Low"]) >= ROUNDING)
         # Of ranks, so that the swings of one wild week can't decide it. Rounding keeps equal moves tied.
-        ranks = pd.Series(self._sizes.round(9)).rank().to_numpy() - (len(self._bars) + 1) / 2
-        self.correlation = float(ranks[1:] @ ranks[:-1] / max(ranks @ ranks, 1))  # of each with the next
+        self._ranks = pd.Series(self._sizes.round(9)).rank().to_numpy() - (len(self._bars) + 1) / 2
+        self.correlation = self._correlation_at(1)
+
+    def _correlation_at(self, lag: int) -> float:
+        return float(self._ranks[lag:] @ self._ranks[:-lag] / max(self._ranks @ self._ranks, 1))
+
+    def _lingers(self, lag: int) -> bool:
+        """Whether a move foretells the one `lag` later, as a slow index's does after the power has faded."""
+        measured = np.sign(self.correlation) * self._correlation_at(lag) * np.sqrt(len(self._ranks))
+        return bool(abs(self.correlation) ** lag > FADED or (lag < SLOW and measured > LINGERING))
 
     @property
     def half_spread(self) -> float:
@@ -51,22 +63,28 @@ class Moves:
     def after_fading(self, bars: np.ndarray) -> np.ndarray:
         """For each bar, the one at whose open an error in its own has faded, or one past the last."""
         wait = 1
-        while wait < LONGEST_WAIT and abs(self.correlation) ** wait > FADED:
+        while wait < LONGEST_WAIT and self._lingers(wait):
             wait += 1
-        return np.append(self._bars, self._end).take(self._bars.searchsorted(bars) + wait, mode="clip")
+        faded = np.append(self._bars, self._end).take(self._bars.searchsorted(bars) + wait, mode="clip")
+        # A run of single prices may be locked at a limit. One that goes on and on is a file of closes.
+        unlocked = np.append(self._ranged, np.iinfo(int).max)[self._ranged.searchsorted(faded)]
+        return np.where(unlocked - faded <= LONGEST_WAIT, unlocked, faded)
 
 
 def doubt_fills(traded: Ledger) -> Doubt | None:
     """None if the prices vouch for every fill."""
     market, orders, reasons = traded.market, traded.orders, Counter[str]()
     weights, doubted, spreads = np.full_like(orders.weights, np.nan), 0, 0.0
+    reversing = []
     for symbol in np.unique(traded.fills["symbol"]):
         first, last = market.bars(symbol, orders.first, orders.last)
         prices, slots = market.prices[symbol].between(first, last), market.slots[symbol][first : last + 1]
         fills, moves = traded.fills[traded.fills["symbol"] == symbol], Moves(prices)
         bars = slots.searchsorted(fills["slot"])
-        symptoms = {reason: shown[bars] for reason, shown in _symptoms(prices, moves).items()}
+        symptoms = {reason: shown[bars] for reason, shown in symptoms_of(prices, moves.correlation).items()}
         reasons.update({reason: int(shown.sum()) for reason, shown in symptoms.items()})
+        if symptoms[REVERSING].any():
+            reversing.append(symbol)
         doubtful = np.any(list(symptoms.values()), axis=0)
         doubted, spreads = doubted + int(doubtful.sum()), spreads + moves.half_spread * doubtful.sum()
         # No order overtakes an earlier one.
@@ -77,33 +95,23 @@ def doubt_fills(traded: Ledger) -> Doubt | None:
         return None
     # An account has one fee, so all its fills share the spreads that the doubtful ones pay.
     trading = traded.trading.model_copy(update={"fee": traded.trading.fee + spreads / len(traded.fills)})
+    cautious = trade(market, orders._replace(weights=weights), trading)
     return Doubt(
         reason=reasons.most_common(1)[0][0],
         fills_pct=100 * doubted / len(traded.fills),
-        sharpe=trade(market, orders._replace(weights=weights), trading).sharpe,
+        sharpe=_without_timing_gaps(cautious, reversing).sharpe,
     )
 
 
-def _symptoms(prices: Prices, moves: Moves) -> dict[str, np.ndarray]:
-    """For each reason to doubt an open, the bars that show it. The plainest come first, and win ties."""
-    opens, highs, lows, closes = np.log(prices.bars[["Open", "High", "Low", "Close"]].to_numpy().T)
-    volume = prices.bars["Volume"].to_numpy()
-    gaps, bodies = opens - np.append(np.nan, closes[:-1]), closes - opens
-    middles = (highs + lows) / 2
-    of_bars = {
-        "the bars have a single price": highs - lows < ROUNDING,
-        "the opens only repeat the close before": np.abs(gaps) < ROUNDING,
-        "the bars have no volume": (volume == 0) & volume.any(),
-        "the opens are their bars' highs or lows": np.minimum(highs - opens, opens - lows) < ROUNDING,
-    }
-    around_gaps = _t_statistic(gaps[1:], bodies[:-1] + bodies[1:])
-    # A true move, whatever its drift, strays as far above its two ends as below them.
-    lopsided = _t_statistic((closes - middles)[:-1], (middles - (opens + closes) / 2)[1:])
-    patterned = abs(moves.correlation) > STRONG or max(abs(around_gaps), abs(lopsided)) > CLEAR
-    return of_bars | {LAGGING if moves.correlation > 0 else BOUNCING: np.full(len(prices), patterned)}
-
-
-def _t_statistic(first: np.ndarray, second: np.ndarray) -> float:
-    """Of their covariance, allowing for volatility that changes."""
-    products = (first - first.mean()) * (second - second.mean())
-    return float(products.sum() / max(np.sqrt(products @ products), ROUNDING))
+def _without_timing_gaps(traded: Ledger, symbols: list[int]) -> Ledger:
+    """As if the account had met each opening gap of these symbols with its average position in them."""
+    market, first, growth = traded.market, traded.orders.first, 1 + traded.returns
+    for symbol in symbols:
+        start, end = market.bars(symbol, first, traded.orders.last)
+        bars, slots = market.prices[symbol].bars.iloc[start : end + 1], market.slots[symbol][start : end + 1]
+        opens, closes = bars["Open"].to_numpy()[1:], bars["Close"].to_numpy()[:-1]
+        fills, nights = traded.fills[traded.fills["symbol"] == symbol], slots[1:] - 1 - first
+        shares = np.append(0, fills["held"])[fills["slot"].searchsorted(slots[1:])]
+        weights = shares * closes / traded.equity[nights]
+        growth[nights] -= (weights - weights.mean()) * (opens / closes - 1)
+    return replace(traded, equity=traded.equity[0] * np.append(1, growth.cumprod())) if symbols else traded

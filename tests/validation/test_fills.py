@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from gp_strategies.market.prices import Prices
-from gp_strategies.validation.fills import doubt_fills
+from gp_strategies.validation.fills import Moves, doubt_fills
 from gp_strategies.validation.verdict import verdict
 from tests.made_up import ledger_of, prices_from, random_bars, trending_bars
 
@@ -29,6 +29,21 @@ def fell(bars):
     return bars.Close.diff() < 0
 
 
+def below_usual(bars):
+    return bars.Close < bars.Close.rolling(10).median()
+
+
+def rose_for_days(bars):
+    return bars.Close.diff(3) > 0
+
+
+def not_about_to_pay(bars):
+    """Out for the last week or two before a payout, timed by the one before."""
+    paid = bars.Close.diff() < -0.003
+    since = paid.groupby(paid.cumsum()).cumcount()
+    return since < since.quantile(0.6)
+
+
 @pytest.mark.parametrize(
     ("kind", "rule", "reason"),
     [
@@ -43,6 +58,11 @@ def fell(bars):
         ("interpolated_prices", rose, "single price"),
         ("averaged_prices", rose, "catch up late"),
         ("limit_days", rose, "catch up late"),
+        ("slowly_lagging_index", rose_for_days, "catch up late"),
+        ("misquoted_runs", below_usual, "undone by later ones"),
+        ("unadjusted_payouts", not_about_to_pay, "undone by later ones"),
+        ("swapped_dates", below_usual, "undone by later ones"),
+        ("slow_bounce", below_usual, "undone by later ones"),
     ],
 )
 def test_an_artefact_is_fragile_and_named(artefacts, kind, rule, reason):
@@ -74,6 +94,54 @@ def test_only_the_doubtful_fills_wait_and_for_a_new_price():
     doubt = doubt_fills(ledger_of(prices, (bar >= 100) & (bar < 200)))
     # The close first moves on bar 104, so the entry fills at the open of bar 105.
     assert (doubt.fills_pct, doubt.sharpe) == (50, ledger_of(prices, (bar >= 104) & (bar < 200)).sharpe)
+
+
+def test_a_doubtful_fill_waits_while_a_slow_lag_lasts():
+    bars = random_bars(3000)
+    # Part of each move is spread over the next 5 bars, though the correlation's powers fade in 3.
+    late = np.log(bars.Close).rolling(6, min_periods=1).mean()
+    bars = closes_only(bars.assign(Close=bars.Close**0.3 * np.exp(0.7 * late)))
+    assert 5 < Moves(Prices("X", bars, 252)).after_fading(np.array([100]))[0] - 100 <= 7
+
+
+def test_a_doubtful_fill_waits_out_a_run_of_locked_bars():
+    bars = random_bars(3000)
+    bars.iloc[101:106] = closes_only(bars).iloc[101:106]
+    prices, bar = Prices("X", bars, 252), np.arange(len(bars))
+    doubt = doubt_fills(ledger_of(prices, (bar >= 100) & (bar < 200)))
+    assert doubt.sharpe == ledger_of(prices, (bar >= 105) & (bar < 200)).sharpe
+
+
+@pytest.mark.parametrize("factor", [0.75, 1.25])
+def test_misquotes_pay_nothing_whichever_way_they_err(factor):
+    bars = random_bars(3000)
+    day = np.arange(len(bars)) % 45
+    bars.loc[day < 3, PRICES] *= factor
+    # In for the rise and out for the fall, even if every order waits a bar.
+    long = day < 20 if factor < 1 else day > 20
+    found, why = judged(bars, long)
+    assert found == "fragile"
+    assert "undone by later ones" in why
+
+
+def test_a_slow_edge_survives_gaps_that_are_undone(markets):
+    market = markets.planted_market(markets.trend, 0)
+    market.bars.loc[np.arange(len(market.bars)) % 10 < 3, PRICES] *= 0.97
+    found, why = judged(market.bars, market.long)
+    assert found == "edge"
+    assert "undone by later ones" in why
+
+
+def test_true_mean_reversion_is_not_doubted(markets):
+    market = markets.planted_market(markets.swing_with_memory, 0)
+    assert judged(market.bars, market.long) == ("edge", None)
+
+
+@pytest.mark.parametrize("bar", [1, 1500, 2999])
+def test_a_crash_that_lasts_is_not_doubted(bar):
+    bars = random_bars(3000)
+    bars.iloc[bar:, :4] *= 0.4
+    assert doubt_fills(ledger_of(Prices("X", bars, 252), rose(bars))) is None
 
 
 def test_the_unit_of_the_prices_does_not_matter():
