@@ -11,10 +11,11 @@ from gp_strategies.features.indicators import INDICATORS
 from gp_strategies.market.sources import PriceSources, load_all
 from gp_strategies.plugins import Function
 from gp_strategies.rules.nodes import PRIMITIVES, users_gate
-from gp_strategies.search.fitness import FITNESSES, Scorer, scorer_for
+from gp_strategies.search.fitness import FITNESSES, Codes, Scorer, scorer_for
 from gp_strategies.search.operators import CROSSOVERS, MUTATIONS
 from gp_strategies.search.primitive_sets import Nodes, PrimitiveSet
 from gp_strategies.search.toolbox import make_toolbox
+from gp_strategies.search.training import Training
 from gp_strategies.search.trees import Pruner
 from gp_strategies.validation.study import Study
 
@@ -91,11 +92,23 @@ def toolbox(
     in_force = load_settings(preset, changes=settings).updated({"validation.split": 0.5})
     study = Study.prepare(load_all(prices, in_force.data), in_force)
     training = study.training((study.plan.folds[0][0][0], study.plan.latest[1]))
-    tools = make_toolbox(study.pset, in_force.search, scorer := scorer_for(training))
+    tools = make_toolbox(study.pset, in_force.search, scorer := FollowingScorer(training))
     tools.training = training
     tools.register("encode", _encode, study.pset)
     tools.register("score", _score, scorer)
     return tools
+
+
+class FollowingScorer(Scorer):
+    """Follows a set that `addPrimitive` enlarges: an older scorer doesn't know the new opcodes."""
+
+    def __init__(self, training: Training) -> None:
+        self.training, self._codebook, self._scorer = training, training.pset.codebook, scorer_for(training)
+
+    def fitness(self, codes: Codes, sizes: np.ndarray) -> np.ndarray:
+        if self._codebook is not self.training.pset.codebook:
+            self._codebook, self._scorer = self.training.pset.codebook, scorer_for(self.training)
+        return self._scorer.fitness(codes, sizes)
 
 
 class Encoded(NamedTuple):

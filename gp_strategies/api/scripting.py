@@ -5,8 +5,10 @@ from pathlib import Path
 from typing import Any
 
 from gp_strategies import config as configuring
+from gp_strategies import plugins
 from gp_strategies.config import Settings
 from gp_strategies.parallel import open_executor
+from gp_strategies.runs.parcel import Parcel
 
 
 def load_settings(
@@ -38,6 +40,12 @@ def parallel_map(
     >>> gps.parallel_map(lambda number: number**2, range(4), jobs=2)
     [0, 1, 4, 9]
     """
+    parcel = Parcel.of_those_named_in(" ".join(name for _, name in plugins.ADDED))
+
+    def numbered(job: tuple[int, Any]) -> tuple[int, Any]:
+        parcel.unpack()
+        return job[0], function(job[1])
+
     with open_executor(backend, jobs, hostfile) as executor:
-        results = dict(executor.map(lambda job: (job[0], function(job[1])), enumerate(items)))
+        results = dict(executor.map(numbered, enumerate(items)))
     return [results[number] for number in range(len(results))]
