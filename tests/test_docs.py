@@ -1,5 +1,6 @@
-"""The README's and the manual's examples run, and what they point to exists."""
+"""The README's and the manual's examples print what they show, and what they point to exists."""
 
+import doctest
 import re
 import runpy
 import shlex
@@ -14,25 +15,38 @@ from tests.made_up import write_prices
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "results/README.md", *sorted(ROOT.glob("docs/*.md"))]
-BLOCK = re.compile(r"^```(python|sh|toml)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+# An example, and the text block right after it, if any. That shows its output, with ... for any text.
+BLOCK = re.compile(r"^```(python|sh|toml)\n(.*?)^```(?:\s*^```text\n(.*?)^```)?", re.MULTILINE | re.DOTALL)
+LOOSELY = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
 # Placeholders, and examples that need the network, other machines or other programs.
 NOT_RUN = re.compile(r"FILE|PRICES|fetch|yahoo:|hostfile|\||\\$")
 
 
 def steps(page):
-    for language, text in BLOCK.findall(page.read_text("utf-8")):
+    for language, text, shown in BLOCK.findall(page.read_text("utf-8")):
+        commands = [line for line in text.splitlines() if line.startswith("gp-strategies")]
         if named := re.match(r"# (\w+\.(?:toml|py))\n", text):
-            yield "file", (named[1], text)
+            yield "file", (named[1], text), shown
         elif language == "python" and "import " in text:
-            yield "python", text
-        elif language == "sh":
-            lines = (line for line in text.splitlines() if line.startswith("gp-strategies"))
-            yield from (("command", line) for line in lines if not NOT_RUN.search(line))
+            yield "python", text, shown
+        elif language == "sh" and (lines := [line for line in commands if not NOT_RUN.search(line)]):
+            yield "commands", lines, shown
+        else:
+            assert not shown, f"{page.name} shows the output of an example that is not run:\n{text}"
+
+
+def printed_by(line, command):
+    words, _, target = line.partition(" > ") if re.search(r" > \w+\.\w+$", line) else (line, "", "")
+    done = command(*shlex.split(words, comments=True)[1:])
+    assert done.status == 0, f"{line}\n{done.err}"
+    if target:
+        Path(target).write_text(done.out, "utf-8")
+    return "" if target else done.out
 
 
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("page", [page for page in PAGES if any(steps(page))], ids=lambda page: page.name)
-def test_the_examples_run(page, command, tmp_path, monkeypatch):
+def test_the_examples_print_what_is_shown(page, command, capsys, tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.delitem(sys.modules, "rule", raising=False)
     write_prices(tmp_path, "prices", 2000)
@@ -40,17 +54,17 @@ def test_the_examples_run(page, command, tmp_path, monkeypatch):
     for seed, symbol in enumerate(["AAA", "BBB"]):
         write_prices(tmp_path / "stocks", symbol, 600, seed)
     gps.Strategy.parse("LONG if RSI(5) < 40 else CLOSE_LONG").save("rule.toml")
-    for kind, step in steps(page):
+    for kind, step, shown in steps(page):
+        printed = ""
         if kind == "file":
             Path(step[0]).write_text(step[1], "utf-8")
         elif kind == "python":
             exec(step, {})
+            printed = capsys.readouterr().out
+            assert shown or not printed, f"Show what this prints:\n{step}\n{printed}"
         else:
-            line, _, target = step.partition(" > ") if re.search(r" > \w+\.\w+$", step) else (step, "", "")
-            done = command(*shlex.split(line, comments=True)[1:])
-            assert done.status == 0, f"{step}\n{done.err}"
-            if target:
-                Path(target).write_text(done.out, "utf-8")
+            printed = "".join(printed_by(line, command) for line in step)
+        assert not shown or doctest.OutputChecker().check_output(shown, printed, LOOSELY), printed
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
