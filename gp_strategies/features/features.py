@@ -1,13 +1,20 @@
 """A market's predicates as rows of bits, each computed once."""
 
+import weakref
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
-from gp_strategies.features.bits import pack
-from gp_strategies.features.predicates import Predicate
-from gp_strategies.features.readings import Readings
+from gp_strategies.features.bits import pack, unpack
+from gp_strategies.features.indicators.computing import tolerance
+from gp_strategies.features.operations import calculated, compared
+from gp_strategies.features.predicates import LEVELS, Comparison, LevelPredicate, Predicate
+from gp_strategies.features.ranking import Ranking
+from gp_strategies.features.readings import UNDEFINED, Readings
+from gp_strategies.features.recent import Recent
+from gp_strategies.features.values import Arithmetic, Operand, Rank, Value, parts_of
 from gp_strategies.market.market import Market
 
 CACHED_VALUES = 20_000_000
@@ -25,12 +32,17 @@ class Bits:
 
 
 class Features:
-    """On a slot where a symbol has no bar, its predicates are as on its latest."""
+    """On a slot where a symbol has no bar, its values are as on its latest, and are ranked afresh."""
 
     def __init__(self, market: Market, level_window: int) -> None:
         self.market, self.level_window = market, level_window
         cached = max(4, CACHED_VALUES // sum(map(len, market.prices)))
-        self.readings = [Readings(prices, level_window, cached) for prices in market.prices]
+        # A weak link back, so that each shuffled market's arrays are freed at once.
+        self.readings = [
+            Readings(prices, level_window, cached, partial(Features._own_ranks, weakref.proxy(self), symbol))
+            for symbol, prices in enumerate(market.prices)
+        ]
+        self._rankings = Recent[Value, Ranking](2 * cached)
         self._known: dict[Predicate, tuple[np.ndarray, list[int]]] = {}
 
     def bits(self, predicates: Sequence[Predicate]) -> Bits:
@@ -47,11 +59,60 @@ class Features:
         for readings in self.readings:
             readings.refuse_look_ahead(predicates)
 
+    def explain(self, predicate: Predicate, symbol: int = 0) -> str:
+        """The answer on the last slot and what it rests on, as "RSI(5) < 30: yes (RSI(5) = 21.3)"."""
+        last, readings = len(self.market.times) - 1, self.readings[symbol]
+        facts = []
+        for value in predicate.values:
+            ranked = isinstance(predicate, Comparison) and _has_rank(value)
+            numbers = (
+                self._on_calendar(value, slice(symbol, symbol + 1))[0] if ranked else readings.values(value)
+            )
+            facts.append(f"{value} = {numbers[-1]:.6g}")
+        if (
+            isinstance(predicate, LevelPredicate)
+            and (level := readings.level(predicate.value)[-1]) != UNDEFINED
+        ):
+            facts.append(LEVELS[level])
+        rows, _ = self._known.get(predicate) or self._compute(predicate)
+        answer = f"{predicate}: {'yes' if unpack(rows[symbol], last + 1)[last] else 'no'}"
+        return f"{answer} ({', '.join(facts)})" if facts else answer
+
     def _compute(self, predicate: Predicate) -> tuple[np.ndarray, list[int]]:
         market, each = self.market, list(enumerate(self.readings))
-        truths = np.array(
-            [market.on_calendar(symbol, readings.truth(predicate)) for symbol, readings in each]
-        )
+        if isinstance(predicate, Comparison) and _has_rank(*predicate.operands):
+            left, right = (
+                self._on_calendar(side) if isinstance(side, Value) else side for side in predicate.operands
+            )
+            truths = compared(left, predicate.sign, right, *tolerance(*predicate.operands))
+        else:
+            truths = np.array(
+                [market.on_calendar(symbol, readings.truth(predicate)) for symbol, readings in each]
+            )
         defined = [market.slot(symbol, readings.defined_from(predicate)) for symbol, readings in each]
         self._known[predicate] = pack(truths), defined
         return self._known[predicate]
+
+    def _on_calendar(self, operand: Operand, symbols: slice = slice(None)) -> np.ndarray:
+        """By symbol and slot."""
+        match operand:
+            case Rank(value, as_percentile):
+                return self._rankings.get(value, self._rank).of(symbols, as_percentile)
+            case Arithmetic(left, sign, right) if _has_rank(operand):
+                return calculated(self._on_calendar(left, symbols), sign, self._on_calendar(right, symbols))
+        return np.array(
+            [
+                self.market.on_calendar(symbol, self.readings[symbol].values(operand))
+                for symbol in range(len(self.readings))[symbols]
+            ]
+        )
+
+    def _rank(self, value: Value) -> Ranking:
+        return Ranking.among_listed(self.market, self._on_calendar(value), *tolerance(value))
+
+    def _own_ranks(self, symbol: int, rank: Rank) -> np.ndarray:
+        return self._on_calendar(rank, slice(symbol, symbol + 1))[0, self.market.slots[symbol]]
+
+
+def _has_rank(*operands: Operand) -> bool:
+    return any(isinstance(part, Rank) for part in parts_of(*operands))

@@ -2,50 +2,72 @@
 
 from dataclasses import dataclass
 
+from gp_strategies.features.values import Indicator, Operand, Value, parts_of, written
+
 LEVELS = ("VeryLow", "Low", "Medium", "High", "VeryHigh")
+CROSSINGS = {">": "CROSSES_ABOVE", "<": "CROSSES_BELOW"}
 
 
-@dataclass(frozen=True)
-class Indicator:
-    name: str
-    parameters: tuple[float, ...] = ()
+class _Question:
+    @property
+    def operands(self) -> tuple[Operand, ...]:
+        raise NotImplementedError
 
-    def __str__(self) -> str:
-        return f"{self.name}({', '.join(map(_written, self.parameters))})" if self.parameters else self.name
+    @property
+    def values(self) -> tuple[Value, ...]:
+        """The operands that are not plain numbers."""
+        return tuple(operand for operand in self.operands if isinstance(operand, Value))
 
-
-Operand = Indicator | float
-
-
-@dataclass(frozen=True)
-class LevelPredicate:
-    indicator: Indicator
-    level: int
-
-    def __str__(self) -> str:
-        return f"{self.indicator} is {LEVELS[self.level]}"
+    @property
+    def parts(self) -> tuple[Operand, ...]:
+        return tuple(parts_of(*self.operands))
 
     @property
     def indicators(self) -> tuple[Indicator, ...]:
-        return (self.indicator,)
+        """At any depth, those on an input's bars included."""
+        return tuple(part for part in self.parts if isinstance(part, Indicator))
 
 
 @dataclass(frozen=True)
-class Comparison:
+class LevelPredicate(_Question):
+    value: Value
+    level: int
+
+    def __str__(self) -> str:
+        return f"{self.value} is {LEVELS[self.level]}"
+
+    @property
+    def operands(self) -> tuple[Operand, ...]:
+        return (self.value,)
+
+    @property
+    def indicator(self) -> Value:
+        return self.value
+
+
+@dataclass(frozen=True)
+class _TwoSided(_Question):
     left: Operand
     sign: str
     right: Operand
 
-    def __str__(self) -> str:
-        return f"{_written(self.left)} {self.sign} {_written(self.right)}"
-
     @property
-    def indicators(self) -> tuple[Indicator, ...]:
-        return tuple(side for side in (self.left, self.right) if isinstance(side, Indicator))
+    def operands(self) -> tuple[Operand, ...]:
+        return self.left, self.right
 
 
-Predicate = LevelPredicate | Comparison
+class Comparison(_TwoSided):
+    """`sign` is <, <=, ==, >= or >."""
+
+    def __str__(self) -> str:
+        return f"{written(self.left)} {self.sign} {written(self.right)}"
 
 
-def _written(operand: Operand) -> str:
-    return str(operand) if isinstance(operand, Indicator) else repr(operand).removesuffix(".0")
+class Crossing(_TwoSided):
+    """A comparison by < or > that is true on this bar, and was false on the bar before."""
+
+    def __str__(self) -> str:
+        return f"{CROSSINGS[self.sign]}({written(self.left)}, {written(self.right)})"
+
+
+Predicate = LevelPredicate | Comparison | Crossing

@@ -1,13 +1,11 @@
 """A rule in plain English."""
 
-from gp_strategies.features.indicators import BUILTIN
-from gp_strategies.features.predicates import Indicator, LevelPredicate, Operand
 from gp_strategies.output.cases import cases
+from gp_strategies.output.nouns import predicate_clause
 from gp_strategies.rules import nodes
 from gp_strategies.rules.language import CHAINED, Expression, Node, Rule
 
 ACTIONS = {nodes.LONG: "be long", nodes.CLOSE_LONG: "be in cash", nodes.HOLD: "keep the position as it is"}
-FIFTHS = ("bottom", "second-lowest", "middle", "second-highest", "top")
 
 
 def in_words(rule: Rule) -> list[str]:
@@ -26,11 +24,8 @@ def in_words(rule: Rule) -> list[str]:
 
 
 def _clause(part: Expression, negated: bool = False) -> str:
-    verb = "is not" if negated else "is"
-    if isinstance(part, LevelPredicate):
-        return f"{_noun(part.indicator)} {verb} in the {FIFTHS[part.level]} fifth of its recent range"
     if not isinstance(part, Node):
-        return f"{_noun(part.left)} {verb} {'above' if part.sign == '>' else 'below'} {_noun(part.right)}"
+        return predicate_clause(part, negated)
     if not part.args:
         return "the market is open" if (part.op == nodes.TRUE) != negated else "the impossible happens"
     if part.op == nodes.NOT:
@@ -49,12 +44,3 @@ def _is_compound(part: Expression) -> bool:
     if isinstance(part, Node) and part.op == nodes.NOT:
         return _is_compound(part.args[0])
     return isinstance(part, Node) and bool(part.args)
-
-
-def _noun(operand: Operand) -> str:
-    if not isinstance(operand, Indicator):
-        return f"{operand:,.15g}"
-    if operand.name not in BUILTIN:
-        return str(operand)
-    definition = BUILTIN[operand.name]
-    return definition.words.format_map(dict(zip(definition.periods, operand.parameters)))

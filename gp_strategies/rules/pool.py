@@ -1,7 +1,6 @@
 """The predicates that a search may use."""
 
 import ast
-import copy
 import itertools
 import math
 from collections import defaultdict
@@ -16,10 +15,11 @@ from gp_strategies.errors import InputError
 from gp_strategies.features.indicators import INDICATORS
 from gp_strategies.features.indicators.computing import refuse_slow
 from gp_strategies.features.indicators.ties import TIE
-from gp_strategies.features.predicates import LEVELS, Comparison, Indicator, LevelPredicate, Predicate
+from gp_strategies.features.predicates import LEVELS, Comparison, LevelPredicate, Predicate
+from gp_strategies.features.values import Value
 from gp_strategies.files import read_toml
-from gp_strategies.rules.parsing_predicates import read_indicator, read_predicate
-from gp_strategies.rules.syntax import syntax_tree
+from gp_strategies.rules.parsing_predicates import is_predicate, read_predicate, read_value
+from gp_strategies.rules.syntax import each_choice, lists_in, syntax_tree
 
 MAX_PREDICATES = 20_000
 BROAD = "broad"
@@ -44,10 +44,9 @@ class Pool:
         return list(self.places)
 
     @cached_property
-    def indicators(self) -> list[Indicator]:
-        return list(
-            dict.fromkeys(indicator for predicate in self.predicates for indicator in predicate.indicators)
-        )
+    def indicators(self) -> list[Value]:
+        """The distinct values that the predicates ask about."""
+        return list(dict.fromkeys(value for predicate in self.predicates for value in predicate.values))
 
     def only(self, predicates: Sequence[Predicate]) -> "Pool":
         return Pool({predicate: self.places[predicate] for predicate in predicates})
@@ -81,7 +80,7 @@ class Pool:
     def logic(self) -> np.ndarray:
         """What pruning knows of each predicate: its question, the answers that make it true, and all answers.
 
-        A question is an indicator's level, its place among its thresholds, or the order of two indicators.
+        A question is a value's level, its place among its thresholds, the order of two values, or a crossing.
         Sets of answers are bit masks.
         """
         thresholds: dict[object, set[float]] = defaultdict(set)
@@ -94,14 +93,18 @@ class Pool:
         table = []
         for predicate in self.predicates:
             if isinstance(predicate, LevelPredicate):
-                question: object = predicate.indicator
+                question: object = predicate.value
                 true, every = 1 << predicate.level, (1 << len(LEVELS)) - 1
-            else:
-                subject, above, threshold = _against_a_number(predicate)
+            elif isinstance(predicate, Comparison):
+                subject, sign, threshold = _against_a_number(predicate)
                 group, rank = divmod(ranks[subject][threshold], THRESHOLDS_IN_A_MASK)
                 # Answers alternate: below the first threshold, equal to it, below the second, and so on.
                 question, every = (subject, group), (1 << 2 * THRESHOLDS_IN_A_MASK + 1) - 1
-                true = every & -(1 << 2 * rank + 2) if above else (1 << 2 * rank + 1) - 1
+                equal = 1 << 2 * rank + 1
+                answers = {"<": equal - 1, "=": equal, ">": every & -(2 * equal)}
+                true = sum(answers[order] for order in set(sign))
+            else:
+                question, true, every = predicate, 0b01, 0b11
             table.append((questions.setdefault(question, len(questions)), true, every))
         return np.array(table, LOGIC)
 
@@ -119,48 +122,33 @@ def _read_pool(entries: tuple[str, ...], users_indicators: object) -> Pool:
     optional, written = set(), 0
     for number, entry in enumerate([*own, *broad]):
         with syntax_tree(entry, "search.pool entry") as tree:
-            lists = [part for part in ast.walk(tree) if isinstance(part, ast.List)]
             # Counted before they are made, repeats included.
-            each = 1 if isinstance(tree, ast.Compare) else len(LEVELS)
-            written += each * math.prod(len(part.elts) for part in lists)
+            each = 1 if is_predicate(tree) else len(LEVELS)
+            written += each * math.prod(len(part.elts) for part in lists_in(tree))
             if written > MAX_PREDICATES:
                 raise InputError(f"search.pool is over the limit of {MAX_PREDICATES:,} predicates.")
-            for position, predicate in _grid(tree, lists):
+            for position, predicate in _grid(tree):
                 if predicate not in places:
                     places[predicate] = number, position
                     if number >= len(own):
                         optional.add(predicate)
     if not places:
         raise InputError("search.pool holds no predicate.")
-    pool = Pool(places, frozenset(optional))
-    refuse_slow(pool.indicators, "search.pool")
-    return pool
+    refuse_slow((indicator for predicate in places for indicator in predicate.indicators), "search.pool")
+    return Pool(places, frozenset(optional))
 
 
-def _grid(tree: ast.expr, lists: list[ast.List]) -> Iterator[tuple[tuple[int, ...], Predicate]]:
-    """Every predicate that an entry gives when each of its lists is replaced by one of its items."""
-    for position in itertools.product(*(range(len(part.elts)) for part in lists)):
-        chosen = _choose(tree, {id(part): part.elts[index] for part, index in zip(lists, position)})
-        if not isinstance(chosen, ast.Compare):
-            indicator = read_indicator(chosen)
-            yield from (
-                ((*position, level), LevelPredicate(indicator, level)) for level in range(len(LEVELS))
-            )
+def _grid(tree: ast.expr) -> Iterator[tuple[tuple[int, ...], Predicate]]:
+    """Every predicate that an entry gives. A value alone gives its levels."""
+    for position, chosen in each_choice(tree):
+        if not is_predicate(chosen):
+            value = read_value(chosen)
+            yield from (((*position, level), LevelPredicate(value, level)) for level in range(len(LEVELS)))
         elif (
             isinstance(predicate := read_predicate(chosen), LevelPredicate)
             or predicate.left != predicate.right
         ):
             yield position, predicate
-
-
-def _choose(part: ast.expr, items: dict[int, ast.expr]) -> ast.expr:
-    part = copy.copy(items.get(id(part), part))
-    if isinstance(part, ast.Compare):
-        part.left = _choose(part.left, items)
-        part.comparators = [_choose(side, items) for side in part.comparators]
-    elif isinstance(part, ast.Call):
-        part.args = [items.get(id(arg), arg) for arg in part.args]
-    return part
 
 
 def _ranks(thresholds: set[float]) -> dict[float, int]:
@@ -175,11 +163,12 @@ def _ranks(thresholds: set[float]) -> dict[float, int]:
     return ranks
 
 
-def _against_a_number(predicate: Comparison) -> tuple[object, bool, float]:
-    """A comparison as (subject, is above, number). The subject of two indicators is their difference."""
-    left, right, above = predicate.left, predicate.right, predicate.sign == ">"
-    if not isinstance(right, Indicator):
-        return left, above, right
-    if not isinstance(left, Indicator):
-        return right, not above, left
-    return ((left, right), above, 0) if str(left) < str(right) else ((right, left), not above, 0)
+def _against_a_number(predicate: Comparison) -> tuple[object, str, float]:
+    """A comparison as (subject, sign, number). The subject of two values is their difference."""
+    left, sign, right = predicate.left, predicate.sign, predicate.right
+    mirrored = sign.translate(str.maketrans("<>", "><"))
+    if not isinstance(right, Value):
+        return left, sign, right
+    if not isinstance(left, Value):
+        return right, mirrored, left
+    return ((left, right), sign, 0) if str(left) < str(right) else ((right, left), mirrored, 0)

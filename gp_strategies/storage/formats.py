@@ -6,8 +6,10 @@ The values here are history. They must stay as they are when a default changes.
 from collections.abc import Iterable
 from typing import Any, Literal
 
+from gp_strategies.features.predicates import Comparison, LevelPredicate
+from gp_strategies.features.values import Indicator
 from gp_strategies.rules import nodes
-from gp_strategies.rules.language import Node, Rule, walk
+from gp_strategies.rules.language import Expression, Node, Rule, walk
 
 FORMATS = (1, 2)
 Tables = dict[str, dict[str, Any]]
@@ -36,6 +38,18 @@ SINCE_FORMAT_2: Tables = {
 FORMAT_1_OPS = {
     *(nodes.TRUE, nodes.FALSE, nodes.NOT, nodes.AND, nodes.OR, nodes.XOR),
     *(nodes.LONG, nodes.CLOSE_LONG, nodes.HOLD, nodes.IF, nodes.PAIR),
+}
+INDICATORS_SINCE_FORMAT_2 = {
+    "Open",
+    "High",
+    "Low",
+    "Volume",
+    "HIGHEST",
+    "LOWEST",
+    "WEEKDAY",
+    "DAY",
+    "MONTH",
+    "HOUR",
 }
 FORMAT_1_VERDICTS = (None, "edge", "no better than holding", "no evidence")
 
@@ -66,9 +80,16 @@ def oldest_format(tables: Tables, rules: Iterable[Rule] = (), verdict: str | Non
     is_newer = (
         any(key in tables.get(name, {}) for name, table in SINCE_FORMAT_2.items() for key in table)
         or any("." in key for key in tables.get("data", {}).get("splits", {}))  # a split of one symbol
-        or any(
-            isinstance(part, Node) and part.op not in FORMAT_1_OPS for rule in rules for part in walk(rule)
-        )
+        or not all(_fits_format_1(part) for rule in rules for part in walk(rule))
         or verdict not in FORMAT_1_VERDICTS
     )
     return 2 if is_newer else 1
+
+
+def _fits_format_1(part: Expression) -> bool:
+    if isinstance(part, Node):
+        return part.op in FORMAT_1_OPS
+    is_known = isinstance(part, LevelPredicate) or (isinstance(part, Comparison) and part.sign in ("<", ">"))
+    return is_known and all(
+        isinstance(value, Indicator) and value.name not in INDICATORS_SINCE_FORMAT_2 for value in part.values
+    )

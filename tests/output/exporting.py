@@ -4,7 +4,7 @@ import numpy as np
 
 from gp_strategies.features.bits import unpack
 from gp_strategies.features.indicators import BUILTIN
-from gp_strategies.features.predicates import Indicator
+from gp_strategies.features.values import Indicator
 from gp_strategies.market.prices import Prices
 from gp_strategies.rules.strategy import Strategy
 from gp_strategies.trading.replay import Replay

@@ -61,7 +61,7 @@ def every_indicator(request):
     ours, scripts = [], []
     for name in TRANSLATED:
         indicator = example(name, periods)
-        values = compute(indicator, bars.reset_index())
+        values = compute(indicator, bars.reset_index(names="Time"))
         saved = saved_rule(parse_rule(rule_on(indicator, values)))
         ours.append((bars, values, saved))
         script = export(saved, "pine")

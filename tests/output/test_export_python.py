@@ -81,7 +81,7 @@ def test_random_rules_give_our_positions(rule):
 @pytest.mark.parametrize("name", BUILTIN)
 def test_every_indicator_gives_our_decisions(name):
     indicator = example(name)
-    saved = saved_rule(parse_rule(rule_on(indicator, compute(indicator, BARS.reset_index()))))
+    saved = saved_rule(parse_rule(rule_on(indicator, compute(indicator, BARS.reset_index(names="Time")))))
     expected = pd.Series(our_decisions(saved, BARS)).map({1: 1, -1: 0})
     assert expected.nunique() == 2
     np.testing.assert_array_equal(imported(saved).decisions(BARS), expected)

@@ -17,7 +17,8 @@ every_indicator = pytest.mark.parametrize("name", BUILTIN)
 PRICES = ["Open", "High", "Low", "Close"]
 BARS = random_bars(200).reset_index(drop=True)
 IN_PRICE_UNITS = {"Close", "SMA", "EMA", "MACD", "MACD_SIGNAL", "ATR", "AWESOME", "VWAP", "FORCE"}
-IN_VOLUME_UNITS = {"OBV", "FORCE"}
+IN_PRICE_UNITS |= {"Open", "High", "Low", "HIGHEST", "LOWEST"}
+IN_VOLUME_UNITS = {"Volume", "OBV", "FORCE"}
 NEED_VOLUME = {
     name for name, definition in BUILTIN.items() if definition.formula.__module__.endswith("volume")
 }
@@ -35,6 +36,10 @@ ZERO_WHEN_HALTED = {
     "AWESOME",
     "AROON",
 }
+
+
+def times_of(bars):
+    return pd.date_range("2020-01-01", periods=len(bars), freq="1450min")
 
 
 def hlc(bars):
@@ -61,6 +66,16 @@ def slow_kdj(bars, n):
 # Each indicator's first defined bar with the periods 5, 8 and 3, and ta's values or a plain definition.
 REFERENCE = {
     "Close": (0, lambda b: b.Close),
+    "Open": (0, lambda b: b.Open),
+    "High": (0, lambda b: b.High),
+    "Low": (0, lambda b: b.Low),
+    "Volume": (0, lambda b: b.Volume),
+    "HIGHEST": (4, lambda b, n: talib.MAX(b.High, n)),
+    "LOWEST": (4, lambda b, n: talib.MIN(b.Low, n)),
+    "WEEKDAY": (0, lambda b: [time.isoweekday() for time in times_of(b)]),
+    "DAY": (0, lambda b: [time.day for time in times_of(b)]),
+    "MONTH": (0, lambda b: [time.month for time in times_of(b)]),
+    "HOUR": (0, lambda b: [(time - time.normalize()).total_seconds() / 3600 for time in times_of(b)]),
     "SMA": (4, lambda b, n: ta.trend.SMAIndicator(b.Close, window=n).sma_indicator()),
     "EMA": (4, lambda b, n: ta.trend.EMAIndicator(b.Close, window=n).ema_indicator()),
     "MACD": (7, lambda b, f, s: ta.trend.macd(b.Close, window_fast=f, window_slow=s)),
@@ -107,7 +122,7 @@ REFERENCE = {
 
 
 def values(name, bars, *periods):
-    return compute(example(name, *periods), bars.reset_index(drop=True))
+    return compute(example(name, *periods), bars.reset_index(drop=True).assign(Time=times_of(bars)))
 
 
 @every_indicator

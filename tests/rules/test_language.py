@@ -41,12 +41,12 @@ def test_letter_case_and_line_breaks_do_not_matter(typed):
         ("LONG if RSI(2.5) > 1 else HOLD", "whole number"),
         ("LONG if RSI(10001) > 1 else HOLD", "from 1 to 10,000"),
         ("LONG if RSI > 1 else HOLD", r"write it as RSI\(n\)"),
-        ("LONG if RSI(5) >= 1 else HOLD", "one <, one >"),
-        ("LONG if 1 < RSI(5) < 9 else HOLD", "one <, one >"),
+        ("LONG if RSI(5) != 1 else HOLD", "one of <, <="),
+        ("LONG if 1 < RSI(5) < 9 else HOLD", "one of <, <="),
         ("LONG if RSI(5) > 1e999 else HOLD", "finite number"),
         ("LONG if RSI(5) else HOLD", "expected a predicate"),
         ("LONG if open('x', 'w') > 1 else HOLD", "expected a finite number"),
-        ("LONG if Close.__class__ > 1 else HOLD", "expected an indicator"),
+        ("LONG if Close.__class__ > 1 else HOLD", "Unknown indicator"),
         ("LONG # unless\n if Close > 1 else HOLD", "comment"),
         ("(" * 10_000 + "LONG" + ")" * 10_000, "nested"),
         ("LONG if " + "not " * 150 + "True else HOLD", "deeper than the limit"),
@@ -64,7 +64,7 @@ def test_bad_text_is_refused_with_its_place_and_cause(text, cause):
 
 
 WORDS = "LONG HOLD if else and or not xor( RSI( Close SMA(5) is Low"
-WORDS += " < > ( ) , - 1 0.5 1e400 True [ ] 'a' é \0 \\ lambda:"
+WORDS += " < > <= == + * / VIX. RANK( COLUMN( CROSSES_ABOVE( ( ) , - 1 0.5 1e400 True [ ] 'a' é \0 \\ lambda:"
 
 
 @settings(max_examples=600)

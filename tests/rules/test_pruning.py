@@ -10,7 +10,8 @@ from deap import gp
 import gp_strategies as gps
 from gp_strategies.config import Search, load_settings
 from gp_strategies.features.bits import pack, unpack
-from gp_strategies.features.predicates import Indicator, LevelPredicate
+from gp_strategies.features.predicates import LevelPredicate
+from gp_strategies.features.values import Indicator
 from gp_strategies.rules.deciding import Decider
 from gp_strategies.rules.language import predicates_in
 from gp_strategies.rules.nodes import PLANES
@@ -40,7 +41,7 @@ def every_combination(tests):
     axes = {}
     for test in tests:
         if isinstance(test, LevelPredicate):
-            axes[test.indicator, "level"] = range(5)
+            axes[test.value, "level"] = range(5)
             continue
         numbers = [side for side in (test.left, test.right) if not isinstance(side, Indicator)]
         if numbers:
@@ -52,7 +53,7 @@ def every_combination(tests):
 
     def answers(test):
         if isinstance(test, LevelPredicate):
-            return values[test.indicator, "level"] == test.level
+            return values[test.value, "level"] == test.level
         left, right = (values.get(side, side) for side in (test.left, test.right))
         return left > right if test.sign == ">" else left < right
 

@@ -10,8 +10,8 @@ import gp_strategies as gps
 from gp_strategies.features.bits import unpack
 from gp_strategies.features.indicators import BUILTIN
 from gp_strategies.features.indicators.ties import with_exact_ties
-from gp_strategies.features.predicates import Indicator
 from gp_strategies.features.readings import Readings, levels
+from gp_strategies.features.values import Indicator
 from gp_strategies.market.prices import Prices
 from gp_strategies.rules.pool import read_pool
 from tests.made_up import bits_of, prices_from

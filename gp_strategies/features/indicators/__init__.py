@@ -1,7 +1,17 @@
 """Indicators. A built-in one is a single decorated function in one of these modules."""
 
-from gp_strategies.features.indicators import momentum, trend, volatility, volume
+from gp_strategies.features.indicators import calendar, momentum, trend, volatility, volume
 from gp_strategies.features.indicators.catalogue import BUILTIN, INDICATORS, Definition
 from gp_strategies.features.indicators.computing import compute
 
-__all__ = ["BUILTIN", "INDICATORS", "Definition", "compute", "momentum", "trend", "volatility", "volume"]
+__all__ = [
+    "BUILTIN",
+    "INDICATORS",
+    "Definition",
+    "calendar",
+    "compute",
+    "momentum",
+    "trend",
+    "volatility",
+    "volume",
+]

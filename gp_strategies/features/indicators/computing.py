@@ -8,7 +8,7 @@ import pandas as pd
 from gp_strategies.errors import InputError
 from gp_strategies.features.indicators.catalogue import BUILTIN, INDICATORS
 from gp_strategies.features.indicators.ties import NOISE, TIE, snapped
-from gp_strategies.features.predicates import Indicator, Operand
+from gp_strategies.features.values import Arithmetic, Indicator, Lag, OnInput, Operand
 from gp_strategies.plugins import blamed_on
 
 PROBES = 24
@@ -28,10 +28,21 @@ def compute(indicator: Indicator, bars: pd.DataFrame) -> np.ndarray:
 
 def tolerance(*operands: Operand) -> tuple[float, float]:
     """How near these must be to be tied, relatively and absolutely. The most exact one decides."""
-    known = [BUILTIN[each.name] for each in operands if isinstance(each, Indicator) and each.name in BUILTIN]
-    if len(known) < len(operands):
-        return TIE, 0.0
-    return min(each.tie for each in known), 0.0 if any(each.has_unit for each in known) else NOISE
+    relative, absolute = zip(*map(_noise, operands))
+    return min(relative), min(absolute)
+
+
+def _noise(operand: Operand) -> tuple[float, float]:
+    match operand:
+        case Indicator(name) if name in BUILTIN:
+            return BUILTIN[name].tie, 0.0 if BUILTIN[name].has_unit else NOISE
+        case Lag(value) | OnInput(_, value):
+            return _noise(value)
+        case Arithmetic(_, "-"):
+            return NOISE, 0.0
+        case Arithmetic(left, _, right):
+            return max(_noise(left)[0], _noise(right)[0]), 0.0
+    return TIE, 0.0
 
 
 def refuse_slow(indicators: Iterable[Indicator], owner: str) -> None:

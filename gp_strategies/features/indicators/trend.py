@@ -15,6 +15,31 @@ def close(bars: pd.DataFrame) -> pd.Series:
     return bars.Close
 
 
+@builtin("Open", "the open", pine="open", has_unit=True, tie=TIE)
+def opening(bars: pd.DataFrame) -> pd.Series:
+    return bars.Open
+
+
+@builtin("High", "the high", pine="high", has_unit=True, tie=TIE)
+def high(bars: pd.DataFrame) -> pd.Series:
+    return bars.High
+
+
+@builtin("Low", "the low", pine="low", has_unit=True, tie=TIE)
+def low(bars: pd.DataFrame) -> pd.Series:
+    return bars.Low
+
+
+@builtin("HIGHEST", "the {n}-bar high", pine="top(high, n)", has_unit=True, tie=TIE)
+def highest(bars: pd.DataFrame, n: int) -> pd.Series:
+    return bars.High.rolling(n).max()
+
+
+@builtin("LOWEST", "the {n}-bar low", pine="bottom(low, n)", has_unit=True, tie=TIE)
+def lowest(bars: pd.DataFrame, n: int) -> pd.Series:
+    return bars.Low.rolling(n).min()
+
+
 @builtin("SMA", "the {n}-bar average close", pine="mean(close, n)", has_unit=True, tie=TIE)
 def sma(bars: pd.DataFrame, n: int) -> pd.Series:
     return ta.trend.sma_indicator(bars.Close, n)

@@ -12,6 +12,11 @@ def by_volume(values: pd.Series, bars: pd.DataFrame, n: int) -> pd.Series:
     return total(values * bars.Volume, n) / total(bars.Volume, n)
 
 
+@builtin("Volume", "the volume", pine="onceTraded(nz(volume))", has_unit=True, tie=TIE)
+def volume(bars: pd.DataFrame) -> pd.Series:
+    return bars.Volume.where(bars.Volume.cummax() > 0)
+
+
 @builtin(
     "RELATIVE_VOLUME",
     "the volume as a multiple of its {n}-bar average",

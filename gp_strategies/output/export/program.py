@@ -7,11 +7,12 @@ from dataclasses import dataclass
 from gp_strategies.errors import InputError
 from gp_strategies.features.indicators import BUILTIN
 from gp_strategies.features.indicators.computing import tolerance
-from gp_strategies.features.predicates import LEVELS, Comparison, Indicator, LevelPredicate, Operand
+from gp_strategies.features.predicates import LEVELS, Comparison, LevelPredicate
+from gp_strategies.features.values import Indicator, Operand, Value
 from gp_strategies.output.cases import cases, true_cases
 from gp_strategies.output.export.origin import origin
 from gp_strategies.rules import nodes
-from gp_strategies.rules.language import CHAINED, Expression, Rule, as_text, predicates_in
+from gp_strategies.rules.language import CHAINED, Expression, Node, Rule, as_text, predicates_in
 from gp_strategies.rules.strategy import Strategy
 
 
@@ -36,7 +37,7 @@ class Program:
     def levels(self) -> dict[str, str]:
         """Each level's variable, and that of its indicator."""
         names = [
-            _variable(predicate.indicator)
+            _variable(predicate.value)
             for predicate in predicates_in(self.rule)
             if isinstance(predicate, LevelPredicate)
         ]
@@ -70,10 +71,12 @@ class Program:
 
     def _code(self, part: Expression, bracketed: bool = False) -> str:
         if isinstance(part, LevelPredicate):
-            code = f"{_variable(part.indicator)}_level == {LEVELS[part.level]}"
-        elif isinstance(part, Comparison):
+            code = f"{_variable(part.value)}_level == {LEVELS[part.level]}"
+        elif isinstance(part, Comparison) and part.sign in ("<", ">"):
             high, low = (part.left, part.right) if part.sign == ">" else (part.right, part.left)
             return f"above({_variable(high)}, {_variable(low)}, {tolerance_code(high, low)})"
+        elif not isinstance(part, Node):
+            raise InputError(f"`{part}` can't be exported to {self.language}.")
         elif not part.args:
             return self.spelling[part.op]
         else:
@@ -111,6 +114,8 @@ def _prices(saved: Strategy) -> str:
 
 
 def _variable(operand: Operand) -> str:
-    if not isinstance(operand, Indicator):
+    if not isinstance(operand, Value):
         return repr(float(operand))
+    if not isinstance(operand, Indicator):
+        raise InputError(f"`{operand}` can't be exported.")
     return "_".join([operand.name.lower(), *map(str, operand.parameters or ["value"])])

@@ -43,8 +43,8 @@ def positions(bars: pd.DataFrame) -> pd.Series:
 
 def decisions(bars: pd.DataFrame) -> np.ndarray:
     """LONG, CLOSE_LONG or HOLD at each close. The first case that holds counts."""
-    bars = bars.filter(["Open", "High", "Low", "Close", "Volume"]).astype(float).reset_index(drop=True)
-    bars = with_exact_ties(bars)
+    bars = bars.filter(["Open", "High", "Low", "Close", "Volume"]).astype(float).assign(Time=bars.index)
+    bars = with_exact_ties(bars.reset_index(drop=True))
 {body}
     return np.where(ready, np.select(*zip(*cases, strict=True)), HOLD)
 
