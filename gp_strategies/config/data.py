@@ -1,10 +1,24 @@
 """The settings of what a rule sees."""
 
-from typing import Annotated, Literal
+from pathlib import Path
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from gp_strategies.config.values import MAX_PERIOD, Count, Number, Section, SplitKey, Time
+from gp_strategies.config.values import (
+    MAX_PERIOD,
+    Count,
+    Delay,
+    InputName,
+    InputNames,
+    Number,
+    Offset,
+    Section,
+    Source,
+    SplitKey,
+    Time,
+    located,
+)
 
 
 class Data(Section):
@@ -29,6 +43,21 @@ class Data(Section):
     )
     decimal: Literal[".", ","] | None = Field(None, description="The decimal mark. Unset: inferred.")
     encoding: str | None = Field(None, description='Text encoding, as "cp1251". Unset: detected.')
+    inputs: dict[InputName, Source] = Field(
+        {},
+        max_length=100,
+        description='Other series that rules may read, as {VIX = "vix.csv"} for VIX.Close.',
+    )
+    same_close: InputNames = Field(
+        [], description="Inputs whose bars close when those of the prices do, and so are known without a lag."
+    )
+    delay: dict[InputName, Delay] = Field(
+        {}, description='How long after its period an input is published, as {CPI = "45d"}.'
+    )
+    offset: dict[InputName, Offset] = Field(
+        {},
+        description='What to add to an intraday input\'s times to get those of the prices, as {ES = "-5h"}.',
+    )
 
     def splits_of(self, symbol: str) -> dict[str, float]:
         """A symbol's ratios by date. Its own entry outranks one for every symbol."""
@@ -44,3 +73,18 @@ class Levels(Section):
     window: Count = Field(
         251, ge=1, le=MAX_PERIOD, description="Previous values that span an indicator's range."
     )
+
+
+def with_inputs_in(folder: Path, tables: dict[str, Any]) -> dict[str, Any]:
+    """The tables of a file in `folder`, with the paths of their inputs taken as relative to it."""
+
+    def visit(key: str, value: Any) -> Any:
+        if isinstance(value, dict):
+            return {name: visit(f"{key}{name}.", item) for name, item in value.items()}
+        if not key.startswith(("data.inputs.", "grid.data.inputs.")):
+            return value
+        if isinstance(value, list):
+            return [visit(key, item) for item in value]
+        return located(value, folder) if isinstance(value, str) and value.strip() else value
+
+    return dict(visit("", tables))

@@ -17,7 +17,7 @@ from gp_strategies.errors import InputError, unknown
 from gp_strategies.files import parse_toml, read_toml
 
 PRESETS = Path(__file__).parents[1] / "presets"
-TABLES = ("data.splits", "data.columns", "search.exits")
+TABLES = ("data.splits", "data.columns", "data.inputs", "data.delay", "data.offset", "search.exits")
 
 
 class Settings(Section):

@@ -1,5 +1,6 @@
 """A market's predicates as rows of bits, each computed once."""
 
+import itertools
 import weakref
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,13 +9,24 @@ from functools import partial
 import numpy as np
 
 from gp_strategies.features.bits import pack, unpack
+from gp_strategies.features.indicators import BUILTIN
 from gp_strategies.features.indicators.computing import tolerance
 from gp_strategies.features.operations import calculated, compared
 from gp_strategies.features.predicates import LEVELS, Comparison, LevelPredicate, Predicate
 from gp_strategies.features.ranking import Ranking
 from gp_strategies.features.readings import UNDEFINED, Readings
 from gp_strategies.features.recent import Recent
-from gp_strategies.features.values import Arithmetic, Operand, Rank, Value, parts_of
+from gp_strategies.features.values import (
+    Arithmetic,
+    Column,
+    Indicator,
+    OnInput,
+    Operand,
+    Rank,
+    Value,
+    parts_of,
+)
+from gp_strategies.market.inputs import Input, input_named
 from gp_strategies.market.market import Market
 
 CACHED_VALUES = 20_000_000
@@ -35,11 +47,19 @@ class Features:
     """On a slot where a symbol has no bar, its values are as on its latest, and are ranked afresh."""
 
     def __init__(self, market: Market, level_window: int) -> None:
+        market.refuse_too_large()
         self.market, self.level_window = market, level_window
+        on_inputs: dict[Input, Readings] = {}
         cached = max(4, CACHED_VALUES // sum(map(len, market.prices)))
         # A weak link back, so that each shuffled market's arrays are freed at once.
         self.readings = [
-            Readings(prices, level_window, cached, partial(Features._own_ranks, weakref.proxy(self), symbol))
+            Readings(
+                prices,
+                level_window,
+                cached,
+                partial(Features._own_ranks, weakref.proxy(self), symbol),
+                on_inputs,
+            )
             for symbol, prices in enumerate(market.prices)
         ]
         self._rankings = Recent[Value, Ranking](2 * cached)
@@ -56,8 +76,16 @@ class Features:
         return Bits(rows, defined_from)
 
     def refuse_look_ahead(self, predicates: Sequence[Predicate]) -> None:
-        for readings in self.readings:
-            readings.refuse_look_ahead(predicates)
+        values = dict.fromkeys(value for predicate in predicates for value in predicate.values)
+        suspects = [v for v in values if any(isinstance(p, Column) or _is_users(p) for p in parts_of(v))]
+        for readings, value in itertools.product(self.readings, suspects):
+            readings.refuse_look_ahead(value)
+
+    def reads_the_clock(self, predicates: Sequence[Predicate]) -> bool:
+        indicators = dict.fromkeys(
+            indicator for predicate in predicates for indicator in predicate.indicators
+        )
+        return self.market.prices[0].intraday and any(map(self.readings[0].reads_the_clock, indicators))
 
     def explain(self, predicate: Predicate, symbol: int = 0) -> str:
         """The answer on the last slot and what it rests on, as "RSI(5) < 30: yes (RSI(5) = 21.3)"."""
@@ -78,8 +106,17 @@ class Features:
         answer = f"{predicate}: {'yes' if unpack(rows[symbol], last + 1)[last] else 'no'}"
         return f"{answer} ({', '.join(facts)})" if facts else answer
 
+    def inputs_of(self, predicate: Predicate) -> list[Input]:
+        """Those that it names, or all that a user's indicator in it may read."""
+        parts, prices = predicate.parts, self.market.prices[0]
+        if any(map(_is_users, parts)):
+            return list(prices.inputs)
+        return [input_named(prices, part.input) for part in parts if isinstance(part, OnInput)]
+
     def _compute(self, predicate: Predicate) -> tuple[np.ndarray, list[int]]:
         market, each = self.market, list(enumerate(self.readings))
+        for source in self.inputs_of(predicate):
+            source.refuse_unless_covering(market.times)
         if isinstance(predicate, Comparison) and _has_rank(*predicate.operands):
             left, right = (
                 self._on_calendar(side) if isinstance(side, Value) else side for side in predicate.operands
@@ -112,6 +149,10 @@ class Features:
 
     def _own_ranks(self, symbol: int, rank: Rank) -> np.ndarray:
         return self._on_calendar(rank, slice(symbol, symbol + 1))[0, self.market.slots[symbol]]
+
+
+def _is_users(operand: Operand) -> bool:
+    return isinstance(operand, Indicator) and operand.name not in BUILTIN
 
 
 def _has_rank(*operands: Operand) -> bool:

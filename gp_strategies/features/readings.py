@@ -1,25 +1,33 @@
 """One symbol's values, levels and predicates."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from gp_strategies.errors import InputError
+from gp_strategies.features.foresight import future_in
 from gp_strategies.features.indicators import BUILTIN, compute
 from gp_strategies.features.indicators.computing import check_causal, tolerance
 from gp_strategies.features.indicators.ties import TIE, with_exact_ties
 from gp_strategies.features.operations import calculated, compared, crossed, lagged
 from gp_strategies.features.predicates import Crossing, LevelPredicate, Predicate
 from gp_strategies.features.recent import Recent
-from gp_strategies.features.values import Arithmetic, Indicator, Lag, Operand, Rank, Value
+from gp_strategies.features.values import Arithmetic, Column, Indicator, Lag, OnInput, Operand, Rank, Value
+from gp_strategies.market.inputs import Input, input_named
 from gp_strategies.market.prices import Prices
 
 UNDEFINED = -1
+CACHED_ON_AN_INPUT = 16
 
 
 class Readings:
-    """Values and levels over one symbol's whole history. `ranks` gives those that need the other symbols."""
+    """Values and levels over one symbol's whole history.
+
+    `ranks` gives the values that need the other symbols, and `on_inputs` is shared with them.
+    """
 
     def __init__(
         self,
@@ -27,10 +35,12 @@ class Readings:
         level_window: int,
         cached_values: int = 4,
         ranks: Callable[[Rank], np.ndarray] | None = None,
+        on_inputs: dict[Input, "Readings"] | None = None,
     ) -> None:
         # ta needs a plain index.
         self._bars = with_exact_ties(prices.bars.reset_index(names="Time"))
-        self._level_window, self._ranks = level_window, ranks
+        self._prices, self._level_window, self._ranks = prices, level_window, ranks
+        self._on_inputs = {} if on_inputs is None else on_inputs
         self._levels: dict[Value, np.ndarray] = {}
         self._warm_ups: dict[Operand, int] = {}
         self._recent = Recent[Operand, np.ndarray](cached_values)
@@ -43,13 +53,29 @@ class Readings:
             self._levels[value] = levels(self.values(value), self._level_window, *tolerance(value))
         return self._levels[value]
 
-    def refuse_look_ahead(self, predicates: Sequence[Predicate]) -> None:
-        """Built-in indicators are checked by the test suite, users' own ones here."""
-        for indicator in dict.fromkeys(
-            indicator for predicate in predicates for indicator in predicate.indicators
-        ):
-            if indicator.name not in BUILTIN:
-                check_causal(indicator, self._bars)
+    def refuse_look_ahead(self, operand: Operand) -> None:
+        """Built-in indicators are checked by the test suite. Users' own, and columns, are checked here."""
+        match operand:
+            case Indicator(name) if name not in BUILTIN:
+                with self._telling_of_withheld_columns():
+                    check_causal(operand, self._users_bars)
+            case Column(name):
+                if reason := self._future_in(self._prices.columns.name_of(name, self._prices.symbol)):
+                    raise InputError(reason)
+            case OnInput(name, value):
+                self._on(input_named(self._prices, name)).refuse_look_ahead(value)
+            case Lag(value) | Rank(value):
+                self.refuse_look_ahead(value)
+            case Arithmetic(left, _, right):
+                self.refuse_look_ahead(left)
+                self.refuse_look_ahead(right)
+
+    def reads_the_clock(self, indicator: Indicator) -> bool:
+        """Whether it changes when the same bars come at another time of day."""
+        if indicator.name in BUILTIN:
+            return indicator.name == "HOUR"
+        later = self._users_bars.assign(Time=self._bars["Time"] + pd.Timedelta(hours=7, minutes=37))
+        return not np.array_equal(compute(indicator, later), self.values(indicator), equal_nan=True)
 
     def truth(self, predicate: Predicate) -> np.ndarray:
         if isinstance(predicate, LevelPredicate):
@@ -84,8 +110,15 @@ class Readings:
 
     def _computed(self, operand: Operand) -> np.ndarray:
         match operand:
-            case Indicator():
-                return compute(operand, self._bars)
+            case Indicator(name):
+                return compute(operand, self._bars if name in BUILTIN else self._users_bars)
+            case Column(name):
+                return self._prices.further[
+                    self._prices.columns.name_of(name, self._prices.symbol)
+                ].to_numpy()
+            case OnInput(name, value):
+                source = input_named(self._prices, name)
+                return source.as_known(self._on(source).values(value), self._prices.times)
             case Lag(value, bars):
                 return lagged(self.values(value), bars)
             case Arithmetic(left, sign, right):
@@ -93,9 +126,40 @@ class Readings:
             case Rank():
                 assert self._ranks, "only Features knows the other symbols"
                 return self._ranks(operand)
-            case float():
-                return np.full(len(self._bars), operand)
-        raise InputError(f"{operand} is not among the prices.")
+        return np.full(len(self._bars), float(operand))
+
+    def _on(self, source: Input) -> "Readings":
+        if source not in self._on_inputs:
+            self._on_inputs[source] = Readings(source.prices, self._level_window, CACHED_ON_AN_INPUT)
+        return self._on_inputs[source]
+
+    def _future_in(self, column: str) -> str | None:
+        found = future_in(self._prices.further[column].to_numpy(), self._bars)
+        return found and f"The column {column!r} of {self._prices.symbol} holds the future: {found}."
+
+    @cached_property
+    def _withheld(self) -> dict[str, str]:
+        """The columns that users' indicators don't get, each with its reason."""
+        return {name: reason for name in self._prices.further if (reason := self._future_in(name))}
+
+    @cached_property
+    def _users_bars(self) -> pd.DataFrame:
+        prices = self._prices
+        more = {
+            name: prices.further[name].to_numpy() for name in prices.further if name not in self._withheld
+        }
+        for source in prices.inputs:
+            for name, column in source.prices.bars.items():
+                more[f"{source.name}.{name}"] = source.as_known(column.to_numpy(), prices.times)
+        return pd.DataFrame(dict(self._bars.items()) | {n: more[n] for n in more if n not in self._bars})
+
+    @contextmanager
+    def _telling_of_withheld_columns(self) -> Iterator[None]:
+        try:
+            yield
+        except InputError as error:
+            reasons = [reason for name, reason in self._withheld.items() if name in str(error)]
+            raise InputError(" ".join([str(error), *reasons])) from error.__cause__
 
 
 def levels(values: np.ndarray, window: int, relative: float = TIE, absolute: float = 0) -> np.ndarray:

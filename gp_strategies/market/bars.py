@@ -10,32 +10,42 @@ from gp_strategies.config import Data
 from gp_strategies.errors import InputError
 from gp_strategies.market.adjusting import adjusted_by_file
 from gp_strategies.market.cells import as_text, decimal_mark, has_no_digit, is_blank, refuse, to_numbers
-from gp_strategies.market.cleaning import in_time_order, repaired
+from gp_strategies.market.cleaning import as_series, in_time_order, repaired
 from gp_strategies.market.columns import check_position_guess, find_columns, role_of
 from gp_strategies.market.crsp import crsp_columns, is_crsp
 from gp_strategies.market.frequency import bars_per_year, note_holes
+from gp_strategies.market.further_columns import FurtherCells
 from gp_strategies.market.notes import count
 from gp_strategies.market.prices import COLUMNS, Prices
 from gp_strategies.market.tables import MAX_ROWS, Table
 from gp_strategies.market.ticks import SPIKE, SPIKE_IF_SKIPPING, without_bad_ticks
 from gp_strategies.market.times import MOMENT, to_times
+from gp_strategies.market.wide_tables import closes_by_symbol
 
 SMALLEST, LARGEST = 1e-30, 1e30
 
 
-def table_prices(table: Table, data: Data) -> list[Prices]:
-    """One result for each symbol, in alphabetical order."""
-    names, tickers = np.array(table.header.names, object), np.array(table.header.tickers, object)
+def table_prices(table: Table, data: Data, is_input: bool = False) -> list[Prices]:
+    """One result for each symbol, in alphabetical order. An input is spared the checks that prices need."""
+    wide = closes_by_symbol(table, data)
+    header = wide or table.header
+    names, tickers = np.array(header.names, object), np.array(header.tickers, object)
     found: dict[str, list[Prices]] = {}
     priced = {ticker for name, ticker in zip(names, tickers) if role_of(name)} - {""}
     for ticker in sorted(priced or set(tickers) - {""}) or [""]:
         own = np.flatnonzero((tickers == ticker) | (tickers == ""))
-        found[ticker] = _each_symbol(list(names[own]), table.cells.iloc[:, own], ticker or table.name, data)
+        cells = table.cells.iloc[:, own]
+        try:
+            found[ticker] = _each_symbol(list(names[own]), cells, ticker or table.name, data, is_input)
+        except InputError as error:
+            raise InputError(f"{ticker}: {error}") if ticker else error from None
     empty = [ticker for ticker, prices in found.items() if not prices]
     if len(empty) == len(found):
         raise InputError("has no row with both a date and a close.")
-    left_out = (f"Left out {', '.join(empty)}: no prices.",) if empty else ()
-    return [replace(prices, notes=prices.notes + left_out) for each in found.values() for prices in each]
+    notes = [f"Left out {', '.join(empty)}: no prices."] if empty else []
+    if wide:
+        notes.append("Each column is read as a symbol's closes. For one symbol, set data.columns.close.")
+    return [replace(prices, notes=(*prices.notes, *notes)) for each in found.values() for prices in each]
 
 
 def tidy_prices(frame: pd.DataFrame, data: Data) -> Prices | None:
@@ -60,18 +70,25 @@ def tidy_prices(frame: pd.DataFrame, data: Data) -> Prices | None:
     rows = pd.DataFrame(
         {"wall": wall, **dict(zip(map(str.lower, COLUMNS), values.T.astype(float)))}, copy=False
     )
-    return _finished("prices", rows, data, [])
+    return _finished("prices", rows, data, [])[0]
 
 
-def _each_symbol(names: list[str], cells: pd.DataFrame, name: str, data: Data) -> list[Prices]:
+def _each_symbol(
+    names: list[str], cells: pd.DataFrame, name: str, data: Data, is_input: bool
+) -> list[Prices]:
     notes: list[str] = []
     columns = find_columns(names, cells, data, notes)
+    taken = {column.name for column in columns.values()}
+    spare = [at for at, label in enumerate(cells) if names[at].strip() and label not in taken]
     if is_crsp(names):
         columns = crsp_columns(columns, names, cells, data, notes)
     guessed = not any(names) and not data.columns
     is_bar = _bar_rows(columns["date"], columns["close"])
     if not is_bar.any():
         return []
+    further = FurtherCells(
+        [names[at] for at in spare], cells.iloc[:, spare], is_bar, columns["close"], data.decimal
+    )
     symbols = _symbols(columns.pop("symbol"), is_bar) if "symbol" in columns else None
     if not is_bar.all():
         columns = {role: column[is_bar] for role, column in columns.items()}
@@ -84,7 +101,9 @@ def _each_symbol(names: list[str], cells: pd.DataFrame, name: str, data: Data) -
     for symbol, own_rows in groups.items():
         own_notes = list(notes)
         count(own_notes, "Dropped {} with no close or no date.", dropped[symbol], "row")
-        found.append(_prices(symbol, own_rows, guessed, data, own_notes))
+        finish = _as_input if is_input else _finished
+        prices, kept = finish(symbol, _in_order(own_rows, guessed, own_notes), data, own_notes)
+        found.append(replace(prices, columns=further.columns(kept, prices.times)))
     return found
 
 
@@ -137,20 +156,31 @@ def _split_ratios(column: pd.Series, mark: str) -> pd.Series:
     return ratios.where(ratios.between(1e-6, 1e6))
 
 
-def _prices(symbol: str, rows: pd.DataFrame, guessed: bool, data: Data, notes: list[str]) -> Prices:
+def _in_order(rows: pd.DataFrame, guessed: bool, notes: list[str]) -> pd.DataFrame:
     if "adj_close" in rows and rows["adj_close"].isna().all():
         rows = rows.drop(columns="adj_close")
     rows = in_time_order(rows, notes)
     if guessed:
         check_position_guess(rows)
-    return _finished(symbol, rows, data, notes)
+    return rows
 
 
-def _finished(symbol: str, rows: pd.DataFrame, data: Data, notes: list[str]) -> Prices:
+def _as_input(name: str, rows: pd.DataFrame, data: Data, notes: list[str]) -> tuple[Prices, pd.Index]:
+    bars = as_series(rows)
+    if data.adjust and (bars["Low"] > 0).all():
+        bars = adjusted_by_file(bars, rows, notes)
+    note_holes(bars.index, notes)
+    return Prices(name, bars, bars_per_year(bars.index), tuple(notes)), rows.index
+
+
+def _finished(symbol: str, rows: pd.DataFrame, data: Data, notes: list[str]) -> tuple[Prices, pd.Index]:
+    """The prices, and the rows that they came from."""
     spike = SPIKE_IF_SKIPPING if data.gaps == "skip" else SPIKE
     rows = without_bad_ticks(rows, data.splits_of(symbol), spike, notes)
     bars = repaired(rows, notes)
     if data.adjust:
         bars = adjusted_by_file(bars, rows, notes)
     note_holes(bars.index, notes)
-    return Prices(symbol, bars, bars_per_year(bars.index), tuple(notes), "adj_close" in rows, data)
+    return Prices(
+        symbol, bars, bars_per_year(bars.index), tuple(notes), "adj_close" in rows, data
+    ), rows.index

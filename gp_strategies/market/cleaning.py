@@ -110,6 +110,17 @@ def repaired(rows: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
     return pd.DataFrame(bars, pd.DatetimeIndex(rows["wall"], name="Date"), copy=False)
 
 
+def as_series(rows: pd.DataFrame) -> pd.DataFrame:
+    """As `repaired`, for values that need not be prices. Only beside positive closes is 0 a missing value."""
+    close, given = rows["close"], rows.reindex(columns=["open", "high", "low", "volume"])
+    if (close > 0).all():
+        given = given.where(given > 0)
+    opens = given["open"].fillna(close)
+    high, low = np.fmax(np.fmax(opens, close), given["high"]), np.fmin(np.fmin(opens, close), given["low"])
+    bars = dict(zip(COLUMNS, (opens, high, low, close, given["volume"].fillna(0).clip(lower=0))))
+    return pd.DataFrame(bars).set_axis(pd.DatetimeIndex(rows["wall"], name="Date"))
+
+
 def _note_stale_opens(stale: np.ndarray, times: pd.Series, notes: list[str]) -> None:
     year = times.to_numpy().astype("datetime64[Y]").view("int64") + 1970
     years = np.flatnonzero(2 * np.bincount(year[stale], minlength=year[-1] + 1) > np.bincount(year))

@@ -16,6 +16,7 @@ from gp_strategies.market import yahoo
 from gp_strategies.market.adjusting import adjusted_by_settings
 from gp_strategies.market.bars import table_prices, tidy_prices
 from gp_strategies.market.columns import role_of
+from gp_strategies.market.notes import some_of
 from gp_strategies.market.prices import Prices
 from gp_strategies.market.tables import SUFFIXES, frame_table, read_tables
 
@@ -45,19 +46,40 @@ def read_prices(source: str | Path | pd.DataFrame | pd.Series, data: Data) -> li
     return [adjusted_by_settings(prices, data) for prices in read_source(source, data)]
 
 
-def read_source(source: str | Path | pd.DataFrame | pd.Series, data: Data) -> list[Prices]:
+def read_source(
+    source: str | Path | pd.DataFrame | pd.Series, data: Data, is_input: bool = False
+) -> list[Prices]:
     """As `read_prices`, but still without `data.splits` and `data.gaps`, for symbols that may be renamed."""
-    if isinstance(source, pd.DataFrame) and (tidy := tidy_prices(source, data)):
+    if isinstance(source, pd.DataFrame) and not is_input and (tidy := tidy_prices(source, data)):
         return [tidy]
     if isinstance(source, pd.DataFrame | pd.Series):
         with _naming("The price frame"):
             named = (
                 isinstance(source, pd.Series) and isinstance(source.name, str) and not role_of(source.name)
             )
-            return table_prices(frame_table(source, str(source.name) if named else "prices"), data)
+            return table_prices(frame_table(source, str(source.name) if named else "prices"), data, is_input)
     if not isinstance(source, str | Path):
         raise InputError(f"Prices are a path, yahoo:TICKER or a pandas frame, not {type(source).__name__}.")
-    return [prices for each in expand(source) for prices in _read_one(each, data)]
+    return [prices for each in expand(source) for prices in _read_one(each, data, is_input)]
+
+
+def read_series(source: str | pd.DataFrame | pd.Series, data: Data) -> Prices:
+    """An input's bars. The settings that describe the price files are tried only if it needs some."""
+    if isinstance(source, pd.Series):
+        source = source.rename("Close")
+    plain = Data(adjust=data.adjust)
+    try:
+        found = read_source(source, plain, is_input=True)
+    except InputError:
+        spelling = data.model_dump(include={"date_format", "decimal", "encoding"}, exclude_none=True)
+        if not spelling:
+            raise
+        found = read_source(source, plain.model_copy(update=spelling), is_input=True)
+    if len(found) > 1:
+        raise InputError(
+            f"holds several series ({some_of([one.symbol for one in found])}). Give it just one."
+        )
+    return found[0]
 
 
 def sample_prices(data: Data) -> Prices:
@@ -103,18 +125,18 @@ def _naming(source: str) -> Iterator[None]:
         raise InputError(f"Can't read {source}: {error.strerror}.") from None
 
 
-def _read_one(source: str, data: Data) -> list[Prices]:
+def _read_one(source: str, data: Data, is_input: bool) -> list[Prices]:
     if is_yahoo(source):
         ticker = yahoo.checked_ticker(source)
         notes: list[str] = []
         bars = yahoo.download(ticker, notes)
         with _naming(source):
-            [prices] = table_prices(frame_table(bars, ticker), _for_known_layout(data))
+            [prices] = table_prices(frame_table(bars, ticker), _for_known_layout(data), is_input)
         return [replace(prices, notes=(*notes, *prices.notes))]
     with _naming(source):
         tables = read_tables(Path(source), data)
     found = []
     for table in tables:
         with _naming(source if len(tables) == 1 else f"{source}, sheet {table.name}"):
-            found += table_prices(table, data)
+            found += table_prices(table, data, is_input)
     return found

@@ -11,7 +11,7 @@ from gp_strategies.errors import InputError
 from gp_strategies.market.bar_size import usual_step
 from gp_strategies.market.frequency import bars_per_year, missing_bars
 from gp_strategies.market.halts import halted
-from gp_strategies.market.prices import Prices, iso_time
+from gp_strategies.market.prices import MAX_SYMBOL_BARS, Prices, iso_time
 
 LONGEST_HOLIDAY = 10  # slots
 
@@ -94,6 +94,13 @@ class Market:
 
     def stamp(self, slot: int) -> str:
         return iso_time(self.times[slot], self.prices[0].intraday)
+
+    def refuse_too_large(self) -> None:
+        if len(self.prices) * len(self.times) > MAX_SYMBOL_BARS:
+            raise InputError(
+                f"{len(self.prices):,} symbols on {len(self.times):,} bars are over the limit of "
+                f"{MAX_SYMBOL_BARS:,} for symbols times bars. Use fewer symbols, or fewer or longer bars."
+            )
 
     def refuse_mixed_bar_sizes(self) -> None:
         steps = [usual_step(prices.times) for prices in self.prices if len(prices) > 1]

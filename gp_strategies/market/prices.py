@@ -4,15 +4,21 @@ import hashlib
 import shlex
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from gp_strategies.config import Data
 from gp_strategies.errors import InputError
+from gp_strategies.market.further_columns import NO_COLUMNS, Columns
 from gp_strategies.market.ticks import doubt_on_last
 
+if TYPE_CHECKING:
+    from gp_strategies.market.inputs import Input
+
 COLUMNS = ("Open", "High", "Low", "Close", "Volume")
+MAX_SYMBOL_BARS = 30_000_000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -25,6 +31,9 @@ class Prices:
     notes: tuple[str, ...] = ()
     had_adjusted_close: bool = False
     read_with: Data | None = None
+    # These two go by time, so that cutting the bars cuts what is seen of them.
+    columns: Columns = NO_COLUMNS
+    inputs: tuple["Input", ...] = ()
 
     def __len__(self) -> int:
         return len(self.bars)
@@ -42,9 +51,20 @@ class Prices:
 
     @cached_property
     def digest(self) -> str:
-        """SHA-256 of the times and values."""
-        times = self.times.as_unit("us").asi8
-        return hashlib.sha256(times.tobytes() + self.bars.to_numpy().tobytes()).hexdigest()
+        """SHA-256 of the times and values, and of all that they can see of columns and inputs."""
+        digest = hashlib.sha256(self.times.as_unit("us").asi8.tobytes() + self.bars.to_numpy().tobytes())
+        for name, column in self.further.items():
+            digest.update(str(name).encode() + column.to_numpy().tobytes())
+        for each in self.inputs:
+            latest = each.latest(self.times)
+            seen = each.prices.between(0, latest[-1]).digest
+            digest.update(f"{each.name} {seen}".encode() + latest.tobytes())
+        return digest.hexdigest()
+
+    @cached_property
+    def further(self) -> pd.DataFrame:
+        """The further numeric columns, on these bars."""
+        return self.columns.parsed.numbers.reindex(self.times)
 
     @property
     def suspect_last_bar(self) -> str | None:

@@ -11,6 +11,7 @@ import pandas as pd
 from gp_strategies.config import Data
 from gp_strategies.errors import InputError
 from gp_strategies.market.adjusting import adjusted_by_settings
+from gp_strategies.market.inputs import InputFrames, read_inputs, with_inputs
 from gp_strategies.market.loading import expand, read_source
 from gp_strategies.market.prices import Prices
 
@@ -24,10 +25,13 @@ class _Found(NamedTuple):
     loaded_before: bool = False
 
 
-def load_each(sources: PriceSources, data: Data, errors: list[str]) -> list[tuple[Prices, str | None]]:
+def load_each(
+    sources: PriceSources, data: Data, errors: list[str], frames: InputFrames | None = None
+) -> list[tuple[Prices, str | None]]:
     """Every symbol, under a name of its own, with its file. A source that fails only adds to `errors`."""
+    inputs = read_inputs(data, frames or {})
     return [
-        (prices if loaded_before else adjusted_by_settings(prices, data), file)
+        (with_inputs(prices if loaded_before else adjusted_by_settings(prices, data), inputs, data), file)
         for prices, file, loaded_before in _told_apart(list(_read_each(sources, data, errors)))
     ]
 
@@ -95,9 +99,9 @@ def _as_loaded(prices: Prices, data: Data) -> Prices:
     return prices
 
 
-def load_all(sources: PriceSources, data: Data) -> list[Prices]:
+def load_all(sources: PriceSources, data: Data, frames: InputFrames | None = None) -> list[Prices]:
     errors: list[str] = []
-    stocks = [stock for stock, _ in load_each(sources, data, errors)]
+    stocks = [stock for stock, _ in load_each(sources, data, errors, frames)]
     if errors or not stocks:
         raise InputError("\n".join(errors) or "No prices were given.")
     return stocks

@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from gp_strategies.config import Settings
+from gp_strategies.market.bar_size import bar_size
+from gp_strategies.market.inputs import Input
 from gp_strategies.market.prices import Prices, iso_time
 from gp_strategies.market.splits import GapError, check_gaps
 from gp_strategies.trading.replay import Replayed
@@ -50,5 +52,22 @@ def inspection(prices: Prices, settings: Settings) -> dict[str, Any]:
         "bars": last - first + 1,
         "bars_per_year": settings.trading.bars_per_year or prices.bars_per_year,
         **ends,
+        "columns": list(prices.further),
+        "inputs": [_input(source, prices.times[last : last + 1]) for source in prices.inputs],
         "notes": [*prices.notes, *gaps, *filter(None, [prices.suspect_last_bar])],
+    }
+
+
+def _input(source: Input, last: pd.DatetimeIndex) -> dict[str, Any]:
+    """`latest_known` is the stamp of the bar that a decision at the last time sees."""
+    prices, (latest,) = source.prices, source.latest(last)
+    return {
+        "name": source.name,
+        "bars": len(prices),
+        "bar_size": bar_size(prices.times),
+        "first": prices.stamp(0),
+        "last": prices.stamp(-1),
+        "latest_known": prices.stamp(latest) if latest >= 0 else None,
+        "columns": list(prices.further),
+        "notes": list(prices.notes),
     }

@@ -12,6 +12,7 @@ from rich.table import Table
 from rich.text import Text
 from rich.tree import Tree
 
+from gp_strategies.market.notes import summed_up
 from gp_strategies.output import sentences
 from gp_strategies.output.outline import Outline, outline
 from gp_strategies.records import spoken
@@ -166,10 +167,20 @@ def inspection(symbols: Sequence[dict]) -> RenderableType:
         )
         for one in symbols
     ]
-    notes = [_plain(f"{one['symbol']}: {note}") for one in symbols for note in one["notes"]]
+    lines = summed_up({one["symbol"]: [*_further_columns(one), *one["notes"]] for one in symbols})
+    for one in max(symbols, key=lambda one: one["last"]["time"])["inputs"]:
+        seen = f"its bar of {one['latest_known']}" if one["latest_known"] else "none of them"
+        span = f"{one['bars']:,} {one['bar_size']} bars, {one['first']} to {one['last']}."
+        span += f" The last decision sees {seen}."
+        lines += [f"Input {one['name']}: {line}" for line in (span, *_further_columns(one), *one["notes"])]
+    notes = map(_plain, lines)
     return Group(
         _table(("Symbol", "Bars", "A year", "First bar", "Close", "Last bar", "Close"), rows), *notes
     )
+
+
+def _further_columns(inspected: dict) -> list[str]:
+    return [f"Further columns: {', '.join(inspected['columns'])}."] if inspected["columns"] else []
 
 
 def experiment(summary: pd.DataFrame) -> RenderableType:

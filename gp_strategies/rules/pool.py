@@ -22,7 +22,7 @@ from gp_strategies.rules.parsing_predicates import is_predicate, read_predicate,
 from gp_strategies.rules.syntax import each_choice, lists_in, syntax_tree
 
 MAX_PREDICATES = 20_000
-BROAD = "broad"
+BUILT_IN = ("broad", "calendar", "ranks", "trend")
 THRESHOLDS_IN_A_MASK = 30
 WIDEST_BAND = 8
 
@@ -35,9 +35,8 @@ Place = tuple[int, tuple[int, ...]]
 @dataclass(frozen=True, eq=False)
 class Pool:
     places: dict[Predicate, Place]
-    optional: frozenset[Predicate] = (
-        frozenset()
-    )  # the broad pool's, which give way when the prices can't define them
+    # The built-in pools', which give way where the prices can't define them.
+    optional: frozenset[Predicate] = frozenset()
 
     @cached_property
     def predicates(self) -> list[Predicate]:
@@ -49,7 +48,9 @@ class Pool:
         return list(dict.fromkeys(value for predicate in self.predicates for value in predicate.values))
 
     def only(self, predicates: Sequence[Predicate]) -> "Pool":
-        return Pool({predicate: self.places[predicate] for predicate in predicates})
+        return Pool(
+            {predicate: self.places[predicate] for predicate in predicates}, self.optional & {*predicates}
+        )
 
     @cached_property
     def neighbours(self) -> list[list[int]]:
@@ -109,18 +110,19 @@ class Pool:
         return np.array(table, LOGIC)
 
 
-def read_pool(entries: Sequence[str]) -> Pool:
-    return _read_pool(tuple(entries), INDICATORS.added)
+def read_pool(entries: Sequence[str], inputs: Sequence[str] = ()) -> Pool:
+    """`inputs` are the names that "broad" takes in."""
+    return _read_pool(tuple(entries), tuple(inputs), INDICATORS.added)
 
 
 @lru_cache(4)
-def _read_pool(entries: tuple[str, ...], users_indicators: object) -> Pool:
+def _read_pool(entries: tuple[str, ...], inputs: tuple[str, ...], users_indicators: object) -> Pool:
     """`users_indicators` is only part of the cache's key."""
-    broad = read_toml(Path(__file__).with_name("broad_pool.toml"))["pool"] if BROAD in entries else []
-    own = [entry for entry in entries if entry != BROAD]
+    built_in = [entry for name in BUILT_IN if name in entries for entry in _built_in(name, inputs)]
+    own = [entry for entry in entries if entry not in BUILT_IN]
     places: dict[Predicate, Place] = {}
     optional, written = set(), 0
-    for number, entry in enumerate([*own, *broad]):
+    for number, entry in enumerate([*own, *built_in]):
         with syntax_tree(entry, "search.pool entry") as tree:
             # Counted before they are made, repeats included.
             each = 1 if is_predicate(tree) else len(LEVELS)
@@ -136,6 +138,11 @@ def _read_pool(entries: tuple[str, ...], users_indicators: object) -> Pool:
         raise InputError("search.pool holds no predicate.")
     refuse_slow((indicator for predicate in places for indicator in predicate.indicators), "search.pool")
     return Pool(places, frozenset(optional))
+
+
+def _built_in(name: str, inputs: Sequence[str]) -> list[str]:
+    table = read_toml(Path(__file__).with_name(f"{name}_pool.toml"))
+    return table["pool"] + [entry.format(X=each) for each in inputs for entry in table.get("each_input", [])]
 
 
 def _grid(tree: ast.expr) -> Iterator[tuple[tuple[int, ...], Predicate]]:

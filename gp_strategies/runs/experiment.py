@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 
 from gp_strategies.config import Settings, flatten, load_settings
+from gp_strategies.config.data import with_inputs_in
 from gp_strategies.errors import InputError
 from gp_strategies.files import read_toml
 from gp_strategies.market.loading import is_yahoo
@@ -47,7 +48,7 @@ class Experiment:
     @classmethod
     def load(cls, path: str | Path) -> "Experiment":
         """Read an experiment file, whose paths are relative to it."""
-        table = read_toml(path)
+        table = with_inputs_in(Path(path).parent, read_toml(path))
         own = {key: table.pop(key) for key in ("preset", "seeds", "grid", "together") if key in table}
         prices = [given] if isinstance(given := table.pop("prices", None), str) else given
         if not isinstance(prices, list) or not all(isinstance(source, str) for source in prices):
@@ -107,7 +108,8 @@ class Task:
     @cached_property
     def inputs(self) -> str:
         """A hash of all that decides the result but the seed. More shuffles only continue the same series."""
-        settings = self.settings.model_dump()
+        # An input counts by its bars, in the digests, and not by where its file lies.
+        settings = self.settings.model_dump(exclude={"data": {"inputs"}})
         settings["validation"]["shuffles"] = settings["validation"]["shuffles"] != 0
         stocks = [(stock.symbol, stock.digest, stock.bars_per_year) for stock in self.stocks]
         return hashlib.sha256(

@@ -22,7 +22,7 @@ FORMAT_1_DEFAULTS: Tables = {
 }
 # The settings that format 1 lacks, each with the value that does as format 1 did.
 SINCE_FORMAT_2: Tables = {
-    "data": {"gaps": "stop"},
+    "data": {"gaps": "stop", "inputs": {}, "same_close": [], "delay": {}, "offset": {}},
     "trading": {"slippage": 0.0, "borrow": 0.0},
     "sizing": {
         "size": 1.0,

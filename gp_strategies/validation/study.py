@@ -2,19 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from gp_strategies.config import Data, Search, Settings, Validation
+from gp_strategies.config import Data, Search, Settings
 from gp_strategies.errors import InputError
 from gp_strategies.features.features import Features
 from gp_strategies.market.market import Market, Window
+from gp_strategies.market.notes import MAX_REPEATS, some_of, summed_up
 from gp_strategies.market.prices import Prices, bars_before
 from gp_strategies.market.splits import GapError, check_gaps, large_gaps, merged
 from gp_strategies.rules.language import Rule
 from gp_strategies.rules.nodes import gate_named
-from gp_strategies.rules.pool import Pool, read_pool
+from gp_strategies.rules.pool import read_pool
 from gp_strategies.search.fitness import FITNESSES
 from gp_strategies.search.operators import CROSSOVERS, MUTATIONS
 from gp_strategies.search.primitive_sets import PrimitiveSet, primitive_set
@@ -22,11 +24,9 @@ from gp_strategies.search.training import Training
 from gp_strategies.trading.account import Ledger, trade
 from gp_strategies.trading.orders import Stint, place_orders
 from gp_strategies.trading.replay import never_defined
-from gp_strategies.validation.windows import Plan, lay_windows, thin_windows, years_in
-
-# A predicate of the broad pool is left out if its warm-up would cost more than this share of the bars.
-WARM_UP_SHARE = 0.15
-LONGEST_WARM_UP = 300
+from gp_strategies.validation.shuffling import shuffled
+from gp_strategies.validation.usable_pool import defined_in_time, informative, sitting_out
+from gp_strategies.validation.windows import Plan, lay_windows, thin_windows
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +43,9 @@ class Study:
     def prepare(cls, stocks: Sequence[Prices], settings: Settings) -> "Study":
         market, absent = _in_use(stocks, settings.data)
         features, start = Features(market, settings.levels.window), settings.first_date(market.times[-1])
-        pool, notes = _usable_pool(features, settings, start)
+        whole = read_pool(settings.search.pool, [source.name for source in market.prices[0].inputs])
+        features.refuse_look_ahead(whole.predicates)
+        pool, notes = defined_in_time(whole, features, settings.validation, start)
         joins = features.bits(pool.predicates).ready
         if (ready := int(joins.min())) == len(market.times):
             raise InputError(
@@ -59,6 +61,8 @@ class Study:
             raise InputError(
                 "validation.block is over half of the test period, which leaves nothing to shuffle."
             )
+        notes += sitting_out(market, joins)
+        pool = informative(pool, features, joins, plan.folds[0][0][1])
         notes += absent + thin_windows(market.times, plan)
         notes += _price_notes(market, plan, settings.data, by_symbol=len(stocks) > 1)
         as_given = {stock.symbol: stock for stock in stocks}
@@ -75,6 +79,15 @@ class Study:
         """One rule over one window, with fresh cash."""
         orders = place_orders(self.market, [Stint.of(rule, self.features, window[0], self.joins)], window[1])
         return trade(self.market, orders, self.settings.trading)
+
+    def shuffled(self, rng: np.random.Generator) -> "Study":
+        """The same study of a market with nothing to find after the first training window."""
+        after, block = self.plan.out_of_sample[0], self.settings.validation.block
+        return self.on(shuffled(self.market, after, block, rng, keep_clock=not self._reads_the_clock))
+
+    @cached_property
+    def _reads_the_clock(self) -> bool:
+        return self.features.reads_the_clock(self.pset.pool.predicates)
 
     def on(self, market: Market) -> "Study":
         """The same study of other prices at the same times."""
@@ -107,66 +120,32 @@ def stop_at_gaps(stocks: Sequence[Prices], settings: Settings) -> None:
 
 def _price_notes(market: Market, plan: Plan, data: Data, by_symbol: bool) -> list[str]:
     """Every stock's notes, or one error with the large gaps of all."""
-    notes, errors = [], []
+    notes, errors = {}, []
     for number, stock in enumerate(market.prices):
         first, last = market.bars(number, plan.folds[0][0][0], plan.latest[1])
         try:
-            found = [*stock.notes, *check_gaps(stock, first, last, data)]
-            notes += [f"{stock.symbol}: {note}" for note in found] if by_symbol else found
+            notes[stock.symbol] = [*stock.notes, *check_gaps(stock, first, last, data)]
         except GapError as error:
             errors.append(error)
     if errors:
         raise merged(errors)[0]
-    return notes
+    of_inputs = summed_up({source.name: source.prices.notes for source in market.prices[0].inputs})
+    return (summed_up(notes) if by_symbol else notes[market.name]) + of_inputs
 
 
 def _in_use(stocks: Sequence[Prices], data: Data) -> tuple[Market, list[str]]:
-    """The stocks up to `data.end`, and a note for each that has no bar inside the dates."""
-    present, absent = [], []
+    """The stocks up to `data.end`, and notes on those that have no bar inside the dates."""
+    present, absent = [], {}
     for stock in map(Prices.confirmed, stocks):
         try:
             present.append(stock.between(0, stock.span(data.start, data.end)[1]))
         except InputError as error:
-            absent.append(str(error))
+            absent[stock.symbol] = str(error)
+    notes = list(absent.values())
+    if len(notes) > MAX_REPEATS:
+        notes = [f"{notes[0]} Nor have {some_of(list(absent)[1:])} any."]
     if not present:
-        raise InputError(" ".join(absent))
+        raise InputError(" ".join(notes))
     market = Market(tuple(present))
     market.refuse_mixed_bar_sizes()
-    return market, absent
-
-
-def _longest_warm_up(market: Market, validation: Validation) -> float:
-    """It follows the training length where that is given, so that later bars have no say in the pool."""
-    if isinstance(validation.train, str):
-        bars = 1.5 * years_in(validation.train) * market.bars_per_year
-    elif validation.train:
-        bars = 1.5 * validation.train
-    elif isinstance(validation.split, str):
-        bars = 2 * WARM_UP_SHARE * bars_before(market.times, validation.split)
-    else:
-        bars = WARM_UP_SHARE * len(market.times)
-    return min(bars, LONGEST_WARM_UP)
-
-
-def _usable_pool(features: Features, settings: Settings, start: str | None) -> tuple[Pool, list[str]]:
-    """The pool without the optional predicates that the prices can't define soon enough, and a note."""
-    market, pool = features.market, read_pool(settings.search.pool)
-    features.refuse_look_ahead(pool.predicates)
-    allowed = _longest_warm_up(market, settings.validation)
-    # A symbol that is too young for any long warm-up joins later, and doesn't narrow the pool.
-    latest = [
-        market.slot(symbol, int(max(allowed, bars_before(prices.times, start) if start else 0)))
-        for symbol, prices in enumerate(market.prices)
-    ]
-    in_time = (features.bits(pool.predicates).defined_from - latest).max(axis=1) <= 0
-    kept = [
-        one for one, is_in_time in zip(pool.predicates, in_time) if is_in_time or one not in pool.optional
-    ]
-    if not kept:
-        raise InputError(f"{market.name} has too few bars to search: {len(market.times)}.")
-    if len(kept) == len(pool.predicates):
-        return pool, []
-    return pool.only(kept), [
-        f"{len(pool.predicates) - len(kept)} of the pool's {len(pool.predicates)} predicates are left out: "
-        "they need volume, or more history than these prices have."
-    ]
+    return market, notes
