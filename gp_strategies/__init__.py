@@ -22,9 +22,10 @@ if TYPE_CHECKING:
     from gp_strategies.api.replaying import Backtest as Backtest
     from gp_strategies.api.replaying import Strategy as Strategy
     from gp_strategies.api.replaying import backtest as backtest
-    from gp_strategies.api.replaying import signal as signal
     from gp_strategies.api.scripting import load_settings as load_settings
     from gp_strategies.api.scripting import parallel_map as parallel_map
+    from gp_strategies.api.signalling import book as book
+    from gp_strategies.api.signalling import signal as signal
     from gp_strategies.api.validating import evolve_window as evolve_window
     from gp_strategies.api.validating import luck_test as luck_test
     from gp_strategies.api.validating import study as study
@@ -39,7 +40,8 @@ _HOMES = {
     "api.extending": ("crossover", "fitness", "indicator", "mutation", "primitive", "toolbox"),
     "api.validating": ("evolve_window", "luck_test", "study", "walk_forward"),
     "api.prices": ("fetch", "load_prices", "sample_prices"),
-    "api.replaying": ("Backtest", "Strategy", "backtest", "signal"),
+    "api.replaying": ("Backtest", "Strategy", "backtest"),
+    "api.signalling": ("book", "signal"),
     "api.scripting": ("load_settings", "parallel_map"),
     "errors": ("InputError", "RunError"),
     "runs.experiment": ("Experiment",),

@@ -18,8 +18,10 @@ def kernel(allocates: bool = False, **options: Any) -> Callable[[Callable[..., A
     numba notices only edits to a kernel's own file, so the files of those that it can call are added.
     """
 
+    options |= {"error_model": "numpy", "_nrt": allocates}
+
     def compile_lazily(function: Callable[..., Any]) -> Any:
-        compiled: Any = numba.njit(function, error_model="numpy", **options | {"_nrt": allocates})
+        compiled: Any = numba.njit(function, **options)
         with suppress(RuntimeError):  # no folder is writable
             compiled._cache = _ForgivingCache(function)
         return compiled
@@ -47,12 +49,13 @@ class _CheckedFiles(IndexDataCacheFile):
 
     def save(self, key: Any, data: Any) -> None:
         code = self._dump(data)
-        super().save(key, (zlib.crc32(code), code))
+        super().save(key, (key, zlib.crc32(code), code))
 
     def load(self, key: Any) -> Any:
         with suppress(Exception):
-            checksum, code = super().load(key)
-            if zlib.crc32(code) == checksum:
+            saved_for, checksum, code = super().load(key)
+            # Two processes that compile for other types at once can write the same file.
+            if saved_for == key and zlib.crc32(code) == checksum:
                 return pickle.loads(code)
         return None
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from hypothesis import strategies as st
 
-from gp_strategies.config import Trading
+from gp_strategies.config import Exits, Settings, Sizing, Trading
 from gp_strategies.features.bits import pack
 from gp_strategies.features.features import Features
 from gp_strategies.market.market import Market
@@ -14,8 +14,7 @@ from gp_strategies.market.prices import Prices
 from gp_strategies.rules import nodes
 from gp_strategies.rules.language import Node, node
 from gp_strategies.rules.pool import read_pool
-from gp_strategies.trading.account import trade
-from gp_strategies.trading.orders import Stint, place_orders
+from gp_strategies.trading.desk import Desk, Stint
 
 
 def random_bars(count, seed=0, start="2001-01-01", freq="B"):
@@ -68,7 +67,7 @@ QUICK_POOL = (
 )
 
 
-def rules(entries=QUICK_POOL):
+def rules(entries=QUICK_POOL, both_sides=False):
     """A Hypothesis strategy for rules of both kinds, with every operator."""
     leaves = st.sampled_from([*read_pool(entries).predicates, Node(nodes.TRUE), Node(nodes.FALSE)])
     conditions = st.recursive(
@@ -79,21 +78,66 @@ def rules(entries=QUICK_POOL):
         ),
         max_leaves=5,
     )
-    actions = st.sampled_from([Node(nodes.LONG), Node(nodes.CLOSE_LONG), Node(nodes.HOLD)])
+    actions = st.sampled_from(
+        list(map(Node, nodes.LEAVES if both_sides else (nodes.LONG, nodes.CLOSE_LONG, nodes.HOLD)))
+    )
     below = st.recursive(
         actions,
         lambda inner: st.builds(node, st.just(nodes.IF), st.tuples(conditions, inner, inner)),
         max_leaves=4,
     )
     trees = st.builds(node, st.just(nodes.IF), st.tuples(conditions, below, below))
-    return trees | st.builds(node, st.just(nodes.PAIR), st.tuples(conditions, conditions))
+    pairs = [
+        st.builds(node, st.just(op), st.tuples(*[conditions] * len(op.args)))
+        for op in (nodes.PAIRS if both_sides else [nodes.PAIR])
+    ]
+    return trees | st.one_of(pairs)
+
+
+full_accounts = st.builds(
+    Trading,
+    cash=st.sampled_from([10_000.0, 160.0, 52.0]),
+    fee=st.sampled_from([0, 0.002]),
+    fixed_fee=st.sampled_from([0, 0, 3]),
+    slippage=st.sampled_from([0, 0.003]),
+    borrow=st.sampled_from([0, 0, 0.2]),
+    shares=st.sampled_from(["fractional", "whole"]),
+)
+sizings = st.just(Sizing()) | st.builds(
+    Sizing,
+    size=st.sampled_from([1, 0.5, 2, 30]),
+    volatility=st.sampled_from([None, None, 0.3]),
+    divide=st.sampled_from(["all", "held"]),
+    leverage=st.sampled_from([1, 3, 30]),
+    band=st.sampled_from([None, 0, 0.1]),
+    rebalance=st.sampled_from(["bar", "bar", "week", "month"]),
+)
+exit_plans = st.just(Exits()) | st.builds(
+    Exits,
+    stop=st.sampled_from([None, "1%", "1.5 ATR(5)"]),
+    target=st.sampled_from([None, "2%", "0.5 ATR(5)"]),
+    trailing=st.sampled_from([None, None, "1.5%", "1 ATR(5)"]),
+    bars=st.sampled_from([None, 1, 4]),
+    daily=st.booleans(),
+)
+
+
+def uneven_stocks():
+    """One lists late, one has holidays of its own, and one is delisted."""
+    late, holidays, delisted = (
+        random_bars(300, 1).iloc[90:],
+        random_bars(300, 2),
+        random_bars(300, 3).iloc[:200],
+    )
+    frames = late, holidays.drop(holidays.index[::7]), delisted
+    return [Prices(f"S{number}", frame, 252) for number, frame in enumerate(frames)]
 
 
 def ledger_of(prices, long, first=0):
     """The account of one symbol, told at each close whether to be long."""
-    long, market = np.asarray(long, bool), Market((prices,))
-    stint = Stint(pack(np.array([[long], [~long]])), first, np.zeros(1, int))
-    return trade(market, place_orders(market, [stint], len(prices) - 1), Trading())
+    long, never = np.asarray(long, bool), np.zeros(len(prices), bool)
+    stint = Stint(pack(np.array([[[long], [~long], [never], [never]]])), first, np.zeros(1, int))
+    return Desk(Features(Market((prices,)), 20), Settings()).ledger([stint], len(prices) - 1)
 
 
 def bits_of(prices, predicates, level_window=20):

@@ -4,45 +4,57 @@ import math
 
 import numpy as np
 
-from gp_strategies.features.readings import Readings
+from gp_strategies.features.bits import unpack
+from gp_strategies.features.features import Features
+from gp_strategies.market.market import Market
 from gp_strategies.rules import nodes
-from gp_strategies.rules.language import Node, walk
+from gp_strategies.rules.language import Node, predicates_in
 
 ENTER, KEEP, LEAVE = 1, 0, -1
 
 
 def decide(part, answers):
-    """One bar's decision, given each test's answer."""
+    """One bar's word, given each predicate's answer."""
     if not isinstance(part, Node):
         return answers[part]
     args = [decide(arg, answers) for arg in part.args]
+    if part.op.labels:
+        true = {label for label, is_true in zip(part.op.labels, args) if is_true}
+        true -= {label for pair in ({"buy", "sell"}, {"short", "cover"}) if pair <= true for label in pair}
+        entries = true & {"buy", "short"}
+        words = {
+            "buy": "LONG",
+            "short": "SHORT",
+            "sell": "CLOSE_LONG",
+            "cover": "CLOSE_SHORT",
+            "cover sell": "FLAT",
+        }
+        return words.get(" ".join(sorted(entries or true)), "HOLD")
     return {
         nodes.TRUE: lambda: True,
         nodes.FALSE: lambda: False,
-        nodes.LONG: lambda: ENTER,
-        nodes.HOLD: lambda: KEEP,
-        nodes.CLOSE_LONG: lambda: LEAVE,
         nodes.NOT: lambda: not args[0],
         nodes.AND: lambda: all(args),
         nodes.OR: lambda: any(args),
         nodes.XOR: lambda: args[0] != args[1],
-        nodes.PAIR: lambda: int(args[0]) - int(args[1]),
         nodes.IF: lambda: args[1] if args[0] else args[2],
-    }[part.op]()
+    }.get(part.op, lambda: str(part))()
+
+
+def words(rule, prices, level_window=251):
+    """None until all is defined."""
+    features, predicates = Features(Market((prices,)), level_window), predicates_in(rule)
+    bits = features.bits(predicates)
+    truths = unpack(bits.rows[:, 0], len(prices)).T.tolist()
+    return [
+        decide(rule, dict(zip(predicates, answers))) if bar >= bits.ready[0] else None
+        for bar, answers in enumerate(truths)
+    ]
 
 
 def decisions(rule, prices, level_window=251):
-    readings = Readings(prices, level_window)
-    truths = {
-        part: (readings.truth(part), readings.defined_from(part))
-        for part in walk(rule)
-        if not isinstance(part, Node)
-    }
     return [
-        decide(rule, {test: bool(holds[bar]) for test, (holds, _) in truths.items()})
-        if all(bar >= defined_from for _, defined_from in truths.values())
-        else KEEP
-        for bar in range(len(prices))
+        {"LONG": ENTER, "CLOSE_LONG": LEAVE}.get(word, KEEP) for word in words(rule, prices, level_window)
     ]
 
 
@@ -70,7 +82,10 @@ def simulate(decided, prices, trading, first=0):
         elif order == LEAVE and shares:
             cash += shares * opens[bar] * (1 - trading.fee) - trading.fixed_fee
             shares, trades[-1][1] = 0.0, bar
-        equity.append(cash + shares * closes[bar])
+        equity.append(max(cash + shares * closes[bar], 0))
+        if not equity[-1]:
+            equity += [0] * (len(prices) - 1 - bar)
+            break
     return np.array(equity), trades, skipped
 
 

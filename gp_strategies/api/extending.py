@@ -1,22 +1,21 @@
 """Adding your own functions, and driving the DEAP toolbox with your own loop."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from gp_strategies.api.replaying import as_strategy
 from gp_strategies.config import Settings, load_settings
-from gp_strategies.errors import InputError
 from gp_strategies.features.indicators import INDICATORS
 from gp_strategies.market.sources import PriceSources, load_all
 from gp_strategies.plugins import Function
 from gp_strategies.rules.nodes import PRIMITIVES, users_gate
-from gp_strategies.search.fitness import FITNESSES, Codes, Scorer, scorer_for
+from gp_strategies.search.fitness import FITNESSES, Scorer, scorer_for
 from gp_strategies.search.operators import CROSSOVERS, MUTATIONS
-from gp_strategies.search.primitive_sets import Nodes, PrimitiveSet
-from gp_strategies.search.toolbox import make_toolbox
-from gp_strategies.search.training import Training
-from gp_strategies.search.trees import Pruner
+from gp_strategies.search.primitive_sets import Nodes
+from gp_strategies.search.toolbox import adopted, make_toolbox
+from gp_strategies.search.trees import Tree
 from gp_strategies.validation.study import Study
 
 if TYPE_CHECKING:
@@ -92,39 +91,18 @@ def toolbox(
     in_force = load_settings(preset, changes=settings).updated({"validation.split": 0.5})
     study = Study.prepare(load_all(prices, in_force.data), in_force)
     training = study.training((study.plan.folds[0][0][0], study.plan.latest[1]))
-    tools = make_toolbox(study.pset, in_force.search, scorer := FollowingScorer(training))
+    tools = make_toolbox(study.pset, in_force.search, scorer := scorer_for(training))
     tools.training = training
-    tools.register("encode", _encode, study.pset)
+    tools.register("encode", lambda trees: Encoded(adopted(study.pset, trees)))
+    tools.register("strategy", lambda tree: as_strategy(training.strategy_of(tree)))
     tools.register("score", _score, scorer)
     return tools
 
 
-class FollowingScorer(Scorer):
-    """Follows a set that `addPrimitive` enlarges: an older scorer doesn't know the new opcodes."""
-
-    def __init__(self, training: Training) -> None:
-        self.training, self._codebook, self._scorer = training, training.pset.codebook, scorer_for(training)
-
-    def fitness(self, codes: Codes, sizes: np.ndarray) -> np.ndarray:
-        if self._codebook is not self.training.pset.codebook:
-            self._codebook, self._scorer = self.training.pset.codebook, scorer_for(self.training)
-        return self._scorer.fitness(codes, sizes)
-
-
-class Encoded(NamedTuple):
+class Encoded(list[Tree]):
     """Trees in the form that the built-in search keeps them in."""
 
-    codes: list[bytes]
-    sizes: np.ndarray
 
-
-def _encode(pset: PrimitiveSet, trees: Sequence[Nodes]) -> Encoded:
-    own = Pruner(pset, enabled=False)([pset.checked(tree) for tree in trees]) if trees else []
-    if len(own) < len(trees):
-        raise InputError("A tree is too large to be a rule.")
-    return Encoded([tree.code for tree in own], np.array([tree.size for tree in own]))
-
-
-def _score(scorer: Scorer, trees: Sequence[Nodes] | Encoded) -> np.ndarray:
-    codes, sizes = trees if isinstance(trees, Encoded) else _encode(scorer.training.pset, trees)
-    return scorer.fitness(codes, sizes) if codes else np.empty(0)
+def _score(scorer: Scorer, trees: Sequence[Nodes]) -> np.ndarray:
+    own = trees if isinstance(trees, Encoded) else adopted(scorer.training.pset, trees)
+    return scorer.fitness(own) if own else np.empty(0)

@@ -2,27 +2,28 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, Literal, Self
-
-import pandas as pd
+from typing import Any, Self
 
 from gp_strategies.api.reportable import Reportable
-from gp_strategies.config import Settings, load_settings
-from gp_strategies.errors import InputError
-from gp_strategies.market.bar_size import usual_step
+from gp_strategies.config import Exits, Settings, load_settings, parse_assignment
+from gp_strategies.errors import InputError, unknown
+from gp_strategies.files import parse_toml
+from gp_strategies.market.notes import some_of
 from gp_strategies.market.prices import Prices
 from gp_strategies.market.sources import PriceSources, load_all
 from gp_strategies.rules import strategy as rules
 from gp_strategies.rules.language import Rule
-from gp_strategies.rules.parsing import from_text
-from gp_strategies.storage.rule_file import read_rule_file, write_rule_file
-from gp_strategies.trading.replay import Replay, Replayed
-from gp_strategies.trading.signals import Signal, next_signal
+from gp_strategies.rules.parsing import ACTIONS, RULE_KEYS, from_text
+from gp_strategies.storage.rule_file import from_table, read_rule_file, write_rule_file
+from gp_strategies.trading.replay import Replayed
 
-LONGEST_BREAK = pd.Timedelta(days=4)  # a weekend between two holidays
-RULE_TEXT = re.compile(r"\bif\s|^buy:|^\s*(long|close_long|hold)\s*$", re.IGNORECASE)
+TOML_START = re.compile(rf"\s*(format|{'|'.join(RULE_KEYS)})\s*=")
+EXIT_LABEL = re.compile(rf";\s*({'|'.join(Exits.model_fields)})\s*:", re.IGNORECASE)
+RULE_TEXT = re.compile(
+    rf"\bif\s|^\s*(buy|short)\s*:|^{TOML_START.pattern}|^\s*({'|'.join(ACTIONS)})\s*($|[;|])", re.IGNORECASE
+)
 
 
 class Strategy(rules.Strategy):
@@ -34,9 +35,27 @@ class Strategy(rules.Strategy):
     """
 
     @classmethod
-    def parse(cls, rule: str | None = None, *, buy: str | None = None, sell: str | None = None) -> Self:
-        """A rule from its text, or from the texts of a buy tree and a sell tree."""
-        return cls(from_text({"rule": rule, "buy": buy, "sell": sell}))
+    def parse(cls, rule: str | Sequence[str] | None = None, **pair: str | None) -> Self:
+        """A rule from its text as it is printed, a committee from a list of texts, or a pair from `buy` and
+        the like.
+        """
+        if unknown_keys := set(pair) - set(RULE_KEYS):
+            raise unknown("part of a rule", unknown_keys.pop(), RULE_KEYS)
+        if not isinstance(rule, str):
+            return cls(from_text({"rules": rule and list(rule), **pair}))
+        if TOML_START.match(rule):
+            try:
+                table = parse_toml(rule, "The rule")
+            except ValueError as error:
+                raise InputError(f"The rule is not valid TOML: {error}") from None
+            return cls(**vars(from_table({"format": 2} | table)))
+        text, *exits = EXIT_LABEL.split(rule)
+        found = dict(
+            parse_assignment(f"{name.lower()}={value.replace('True', 'true')}")
+            for name, value in zip(exits[::2], exits[1::2])
+        )
+        tables = {"exits": Settings().updated({"exits": found}).exits.given} if found else {}
+        return cls(from_text({"rule": text, **pair}), tables)
 
     @classmethod
     def load(cls, path: str | Path) -> Self:
@@ -82,12 +101,14 @@ def backtest(
     start: object = None,
     end: object = None,
     settings: Settings | Mapping[str, Any] | None = None,
+    together: bool = False,
     any_bar_size: bool = False,
 ) -> Backtest:
-    """Trade a `rule` (a Strategy, text, file or run folder) on one symbol's `prices`, beside buy-and-hold.
+    """Trade a `rule` (a Strategy, text, file or run folder) on `prices`, beside buy-and-hold.
 
-    `start` and `end` are dates. `settings` change the rule's own. `any_bar_size` allows bars of another size
-    than the rule was found on.
+    `start` and `end` are dates. `settings` change the rule's own. `together` trades several symbols in one
+    account, as is the default for a portfolio's rule. `any_bar_size` allows bars of another size than the
+    rule was found on.
 
     >>> gps.backtest("CLOSE_LONG", "prices.csv", start="2003-01-01").strategy.return_pct
     0.0
@@ -95,45 +116,11 @@ def backtest(
     strategy = as_strategy(rule)
     bounds = {key: value for key, value in (("data.start", start), ("data.end", end)) if value is not None}
     in_force = load_settings(changes=settings, base=strategy.settings).updated(bounds)
-    stock = only_symbol(prices, in_force)
-    if not any_bar_size:
-        strategy.origin.refuse_other_bar_size(stock)
-    return Backtest.of(strategy, stock, in_force)
+    together = together or in_force.sizing.together
+    return Backtest.of(strategy, symbols_for(strategy, prices, in_force, any_bar_size, together), in_force)
 
 
-def signal(
-    rule: Strategy | Rule | str | Path,
-    prices: PriceSources,
-    *,
-    position: Literal["long", "flat"] | None = None,
-    settings: Settings | Mapping[str, Any] | None = None,
-    any_bar_size: bool = False,
-) -> Signal:
-    """What a rule says to do at one symbol's next open.
-
-    `position` is yours now: by default, the rule's own. `rule`, `prices`, `settings` and `any_bar_size` are
-    as for `backtest`.
-
-    >>> gps.signal("LONG", "prices.csv", position="flat").action
-    'BUY'
-    """
-    if position not in (None, "long", "flat"):
-        raise InputError(f"position is long or flat, not {position!r}.")
-    strategy = as_strategy(rule)
-    in_force = load_settings(changes=settings, base=strategy.settings)
-    stock, origin = only_symbol(prices, in_force), strategy.origin
-    if not any_bar_size:
-        origin.refuse_other_bar_size(stock)
-    replay = Replay(strategy.rule, stock, in_force)
-    found = next_signal(replay, None if position is None else position == "long", origin.found_rule)
-    age = pd.Timestamp.now() - replay.prices.times[-1]
-    warnings = list(found.warnings)
-    if age > usual_step(stock.times) + LONGEST_BREAK and replay.last == len(stock) - 1:
-        warnings.append(f"The last bar is {age.days:,} days old, so that open has passed. Update the prices.")
-    return found.model_copy(update={"warnings": warnings, **origin.verdict_for(stock)})
-
-
-def as_strategy(rule: Strategy | Rule | str | Path) -> Strategy:
+def as_strategy(rule: rules.Strategy | Rule | str | Path) -> Strategy:
     if isinstance(rule, rules.Strategy):
         return Strategy(**vars(rule))
     if isinstance(rule, Rule):
@@ -149,12 +136,16 @@ def as_strategy(rule: Strategy | Rule | str | Path) -> Strategy:
     return Strategy.load(rule)
 
 
-def only_symbol(prices: PriceSources, settings: Settings) -> Prices:
-    stocks = load_all(prices, settings.data)
-    if len(stocks) > 1:
-        symbols = ", ".join(stock.symbol for stock in stocks[:10])
+def symbols_for(
+    strategy: Strategy, prices: PriceSources, settings: Settings, any_bar_size: bool, together: bool
+) -> list[Prices]:
+    symbols = load_all(prices, settings.data)
+    if len(symbols) > 1 and not together:
         raise InputError(
-            f"These prices hold {len(stocks)} symbols ({symbols}), and one is needed. "
-            "Choose it with --symbol, or in Python from load_prices()."
+            f"These prices hold {len(symbols)} symbols "
+            f"({some_of([one.symbol for one in symbols])}). Trade them in one "
+            "account with --together, or choose one with --symbol, or in Python from load_prices()."
         )
-    return stocks[0]
+    if not any_bar_size:
+        strategy.origin.refuse_other_bar_size(max(symbols, key=len))
+    return symbols

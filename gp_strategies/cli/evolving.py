@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from typer import Argument, Option
+from typer import Argument
 
 import gp_strategies as gps
 from gp_strategies.cli import options as given
@@ -54,7 +54,7 @@ def evolve(
     plugins: given.Plugins = None,
     start: given.Start = None,
     end: given.End = None,
-    together: Annotated[bool, Option("--together", help="One rule for all the symbols.")] = False,
+    together: given.Together = False,
     seed: given.Seed = 0,
     jobs: given.Jobs = None,
     backend: given.Backend = "local",

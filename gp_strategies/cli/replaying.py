@@ -4,26 +4,28 @@ import json
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Option
 
 import gp_strategies as gps
 from gp_strategies.cli import options as given
 from gp_strategies.cli.options import app, exit_if, load_plugins, settings_from, show, tell, tell_unused
 
-REPLAYED_WITH = ("data", "levels", "trading")
-SIGNALLED_WITH = ("data", "levels", "validation.max_years")
+REPLAYED_WITH = ("data", "levels", "trading", "sizing", "exits")
+SIGNALLED_WITH = ("data", "levels", "sizing", "exits", "trading.bars_per_year", "validation.max_years")
+BOOKED_WITH = (*SIGNALLED_WITH, "trading.cash", "trading.shares")
 
 
 @app.command()
 def backtest(
     rule: given.RuleFile,
-    prices: Annotated[str, Argument(metavar="PRICES", help="A file or yahoo:TICKER.")],
+    prices: given.PriceList,
     start: given.Start = None,
     end: given.End = None,
     symbol: Annotated[
         str | None, Option(metavar="NAME", help="Which one, if the file holds several.")
     ] = None,
     report: Annotated[Path | None, Option(metavar="FILE.html", help="Also write a report.")] = None,
+    together: given.Together = False,
     any_bar_size: given.AnyBarSize = False,
     preset: given.Preset = None,
     config: given.Config = None,
@@ -44,7 +46,7 @@ def backtest(
     chosen = [one for one in loaded if symbol is None or one.symbol.lower() == symbol.lower()]
     if not chosen:
         raise unknown("symbol", str(symbol), (one.symbol for one in loaded))
-    result = gps.backtest(strategy, chosen, settings=settings, any_bar_size=any_bar_size)
+    result = gps.backtest(strategy, chosen, settings=settings, together=together, any_bar_size=any_bar_size)
     tell(result.notes)
     if report:
         tell([str(result.report(report))], "Report: ")
@@ -55,9 +57,13 @@ def backtest(
 def signal(
     rule: given.RuleFile,
     prices: given.PriceList,
-    position: Annotated[str | None, Option(metavar="long|flat", help="Your position now.")] = None,
+    position: Annotated[str | None, Option(metavar="long|short|flat", help="Your position now.")] = None,
+    holdings: Annotated[
+        Path | None, Option(metavar="FILE", help="Your shares and cash, for a portfolio.")
+    ] = None,
     start: given.Start = None,
     end: given.End = None,
+    together: given.Together = False,
     any_bar_size: given.AnyBarSize = False,
     preset: given.Preset = None,
     config: given.Config = None,
@@ -72,9 +78,18 @@ def signal(
 
     strategy = _strategy(rule, plugins)
     settings = settings_from(preset, config, changes, strategy.settings, start=start, end=end)
-    tell_unused(
-        changes, lambda key: key.startswith(SIGNALLED_WITH), "signal reads only the prices and the rule"
-    )
+    together = together or bool(holdings) or settings.sizing.together
+    used = BOOKED_WITH if together else SIGNALLED_WITH
+    tell_unused(changes, lambda key: key.startswith(used), "signal reads only the prices and the rule")
+    if together:
+        if position:
+            raise gps.InputError(
+                "--position is for one symbol. Give a portfolio's positions with --holdings FILE."
+            )
+        book = gps.book(strategy, prices, holdings=holdings, settings=settings, any_bar_size=any_bar_size)
+        tell(note for one in book for note in one.notes)
+        show(as_json, lambda: {"signals": [one.model_dump() for one in book]}, lambda: [terminal.book(book)])
+        return
     lowered: Any = position and position.lower()
     signals, errors, refusals = [], list[str](), []
     for stock, _ in load_each(prices, settings.data, errors):

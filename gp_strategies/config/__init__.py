@@ -7,17 +7,20 @@ from gp_strategies.config.settings import PRESETS, Settings, flatten, load_setti
 from gp_strategies.config.values import MAX_PERIOD, Length
 
 __all__ = [
-    *(
-        "Data",
-        "Distance",
-        "Exits",
-        "Length",
-        "Levels",
-        "Search",
-        "Settings",
-        "Sizing",
-        "Trading",
-        "Validation",
-    ),
-    *("MAX_INITIAL_DEPTH", "MAX_PERIOD", "PRESETS", "flatten", "load_settings", "parse_assignment"),
+    "MAX_INITIAL_DEPTH",
+    "MAX_PERIOD",
+    "PRESETS",
+    "Data",
+    "Distance",
+    "Exits",
+    "Length",
+    "Levels",
+    "Search",
+    "Settings",
+    "Sizing",
+    "Trading",
+    "Validation",
+    "flatten",
+    "load_settings",
+    "parse_assignment",
 ]

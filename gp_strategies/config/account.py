@@ -61,6 +61,7 @@ class Trading(Section):
 class Sizing(Section):
     """How large each position is, and when that is decided."""
 
+    together: bool = Field(False, description="Trade all the symbols in one account, as --together does.")
     size: Number = Field(1.0, gt=0, le=100, description="Share of the equity to trade with: 0.5 is half.")
     volatility: Number | None = Field(
         None,
@@ -96,7 +97,7 @@ class Exits(Section):
 
     @property
     def given(self) -> dict[str, Any]:
-        return self.model_dump(exclude_defaults=True)
+        return {name: value for name, value in vars(self).items() if value}
 
 
 class ExitChoices(Section):

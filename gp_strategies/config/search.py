@@ -26,6 +26,7 @@ class Search(Section):
     exits: ExitGenes = Field(
         {}, description='Exits to evolve, as {stop = ["none", "2 ATR(14)"], bars = ["none", 5, 20]}.'
     )
+    rules: Count = Field(1, ge=1, le=20, description="The most members of a committee.")
     primitives: Names = Field((), description="Boolean primitives of your own to build conditions with.")
     hold_leaves: bool = Field(True, description="Whether a decision tree may answer HOLD.")
     population: Count = Field(1000, ge=2, le=100_000, description="Rules in a generation.")
@@ -33,7 +34,7 @@ class Search(Section):
     start: Literal["full", "ramped", "screened"] = Field(
         "screened",
         description="Generation 0: full random trees, ramped half-and-half, "
-        "or screened (the best of all the pool's one-test rules and bands).",
+        "or screened (the best of all the pool's one-predicate rules and bands).",
     )
     initial_depth: tuple[Count, Count] | None = Field(
         None, description="Least and greatest depth of a random tree. Unset: one level for each indicator."
@@ -60,15 +61,17 @@ class Search(Section):
         description="Drawn evenly: subtree, swap, extend, nudge, point, or your own.",
     )
     prune: bool = Field(True, description="Remove predicates that can't change a decision.")
-    fitness: str = Field("timing", description="timing, sharpe, return, sortino, calmar, or your own.")
+    fitness: str = Field("timing", description="timing, alpha, sharpe, return, sortino, calmar, or your own.")
     size_penalty: Number | None = Field(
         None,
         ge=0,
-        description="Fitness lost for each predicate after the first. Unset: 0.9 with timing, else 0.",
+        description=(
+            "Fitness lost for each predicate after the first. Unset: 0.9 with timing or alpha, else 0."
+        ),
     )
     min_trades: Count = Field(0, ge=0, description="A rule with fewer training trades ranks last.")
     hurdle: Number | None = Field(
-        None, description="The least fitness that counts as a rule. Unset: 3.5 with timing, else none."
+        None, description="The least fitness that counts as a rule. Unset: from 3.5 up with timing or alpha."
     )
 
     @model_validator(mode="after")
@@ -102,7 +105,8 @@ class Validation(Section):
         None,
         ge=0,
         le=1_000_000,
-        description="Most shuffles in the luck test; 0 turns it off. Unset: 199, or 40m - 1 for m results.",
+        description="Most shuffles in the luck test; 0 turns it off. "
+        "Unset: 199 (999 for a portfolio), or 40m - 1 for m results.",
     )
     block: Count = Field(1, ge=1, le=1_000_000, description="Bars that stay together in a shuffle.")
 

@@ -15,9 +15,15 @@ if TYPE_CHECKING:
 ORDERS = {
     ("BUY", "LONG"): "BUY",
     ("SELL", "FLAT"): "SELL",
+    ("SHORT", "SHORT"): "SHORT",
+    ("COVER", "FLAT"): "COVER",
+    ("HOLD", "SHORT"): "no order (stay short)",
     ("HOLD", "LONG"): "no order (stay long)",
     ("HOLD", "FLAT"): "no order (stay flat)",
 }
+
+
+ROUNDING = 1e-9
 
 
 def percent(value: float) -> str:
@@ -63,7 +69,7 @@ def checks(result: "Outcome") -> list[str]:
         return []
     lines = []
     if sharpes := result.shuffled_sharpes:
-        matched = result.shuffles(len(sharpes), sharpes).matches
+        matched = sum(sharpe >= result.against_luck - ROUNDING for sharpe in sharpes)
         lines.append(f"Luck test: {matched} of {len(sharpes)} shuffled markets did at least as well.")
     if without := sum(fold.holds for fold in result.folds):
         lines.append(

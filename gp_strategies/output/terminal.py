@@ -25,7 +25,14 @@ from gp_strategies.trading.signals import Signal
 if TYPE_CHECKING:
     from gp_strategies.validation.outcome import Outcome
 
-COLOURS = {"LONG": "green", "CLOSE_LONG": "red", "HOLD": "yellow", "logic": "cyan", "predicate": ""}
+COLOURS = {
+    "long": "green",
+    "short": "red",
+    "leave": "yellow",
+    "keep": "dim",
+    "logic": "cyan",
+    "predicate": "",
+}
 VERDICT_COLOURS = {"edge": "bold green", "fragile": "bold yellow", "no better than holding": "bold yellow"}
 METRIC_HEADINGS = ("Return", "Sharpe", "Drawdown", "Trades")
 BESIDE_HEADINGS = (*METRIC_HEADINGS, "Buy-and-hold", "Its Sharpe")
@@ -155,6 +162,10 @@ def signal(result: Signal) -> RenderableType:
         _plain(f"Why: {result.why}"),
         _plain(verdict),
     )
+
+
+def book(signals: Sequence[Signal]) -> RenderableType:
+    return Group(*map(signal, signals))
 
 
 def inspection(symbols: Sequence[dict]) -> RenderableType:

@@ -1,26 +1,64 @@
 """A rule in plain English."""
 
+from collections.abc import Mapping
+
 from gp_strategies.output.cases import cases
 from gp_strategies.output.nouns import predicate_clause
 from gp_strategies.rules import nodes
-from gp_strategies.rules.language import CHAINED, Expression, Node, Rule
+from gp_strategies.rules.language import CHAINED, Expression, Node, Rule, members_of
 
-ACTIONS = {nodes.LONG: "be long", nodes.CLOSE_LONG: "be in cash", nodes.HOLD: "keep the position as it is"}
+ACTIONS = {
+    nodes.LONG: "be long",
+    nodes.SHORT: "be short",
+    nodes.FLAT: "be in cash",
+    nodes.CLOSE_LONG: "close any long",
+    nodes.CLOSE_SHORT: "close any short",
+    nodes.HOLD: "keep the position as it is",
+}
+CONSTANT_RULES = {nodes.LONG: "Buy and hold.", nodes.SHORT: "Go short, and stay so."}
+EXITS = {
+    "stop": "Stop out {} against the entry's open.",
+    "target": "Take the profit at {} from the entry's open.",
+    "trailing": "Stop out {} from the best close of the trade.",
+    "bars": "Leave at the open after {} closes in the trade.",
+    "daily": "Leave at each day's last close.",
+}
 
 
-def in_words(rule: Rule) -> list[str]:
+def in_words(rule: Rule, exits: Mapping[str, object] = {}) -> list[str]:
     """Short sentences, to be read in order."""
-    if rule.op == nodes.PAIR:
-        buy, sell = map(_clause, rule.args)
-        return [f"Buy when {buy}.", f"Sell when {sell}.", f"If both or neither apply, {ACTIONS[nodes.HOLD]}."]
+    members = members_of(rule)
+    sentences = (
+        _sentences(rule)
+        if len(members) == 1
+        else [
+            f"The position is the mean of {len(members)} rules' sides.",
+            *(f"{number}. {' '.join(_sentences(member))}" for number, member in enumerate(members, 1)),
+        ]
+    )
+    return [*sentences, *(EXITS[name].format(value) for name, value in exits.items())]
+
+
+def _sentences(rule: Rule) -> list[str]:
+    if labels := rule.op.labels:
+        said = [f"{label.capitalize()} when {_clause(side)}." for label, side in zip(labels, rule.args)]
+        if len(labels) > 2:
+            return [
+                *said,
+                "Buying and selling at once cancel out, as do shorting and covering, and buying "
+                "and shorting.",
+            ]
+        return [*said, f"If both or neither apply, {ACTIONS[nodes.HOLD]}."]
     if rule.op != nodes.IF:
-        return ["Buy and hold." if rule.op == nodes.LONG else "Never buy."]
+        return [CONSTANT_RULES.get(rule.op, "Never enter.")]
     *tested, (_, last) = cases(rule)
+    goes_short = any(action == nodes.SHORT for _, action in cases(rule))
+    actions = ACTIONS if goes_short else ACTIONS | {nodes.CLOSE_LONG: ACTIONS[nodes.FLAT]}
     sentences = [
-        f"{'Otherwise, if' if number else 'If'} {_clause(condition)}, {ACTIONS[action]}."
+        f"{'Otherwise, if' if number else 'If'} {_clause(condition)}, {actions[action]}."
         for number, (condition, action) in enumerate(tested)
     ]
-    return [*sentences, f"Otherwise, {ACTIONS[last]}."]
+    return [*sentences, f"Otherwise, {actions[last]}."]
 
 
 def _clause(part: Expression, negated: bool = False) -> str:

@@ -24,7 +24,7 @@ class Decider:
     """Runs trees over a codebook. `rows` is its predicates' bits, by predicate, symbol and word."""
 
     def __init__(self, codebook: Codebook, rows: np.ndarray) -> None:
-        self._codebook, self._bits, self._room = codebook, rows, 0
+        self.codebook, self._bits, self._room = codebook, rows, 0
 
     def workspace(self, trees: Trees) -> Workspace:
         """One with room for the longest of `trees`. Memory that is never written costs nothing."""
@@ -35,7 +35,7 @@ class Decider:
             self._rows = np.empty((count + 2 + self._room, symbols * words), np.uint64)
             self._rows[:count].reshape(self._bits.shape)[:] = self._bits
             self._rows[count], self._rows[count + 1] = NONE, ALL
-        return Workspace(self._codebook.meanings, self._rows, count, np.empty(room, np.int64))
+        return Workspace(self.codebook.meanings, self._rows, count, np.empty(room, np.int64))
 
     def decide(self, code: bytes) -> np.ndarray:
         """One tree's decisions, by plane, symbol and word."""
@@ -55,6 +55,8 @@ def evaluate(opcodes: np.ndarray, start: int, stop: int, space: Workspace) -> No
             top += 1
             continue
         node = meanings[opcodes[index]]
+        if node.holds_genes:
+            continue
         if node.is_branch:
             condition = stack[top - 1]
             top -= 1 + PLANES

@@ -1,10 +1,11 @@
 """A rule as nested nodes, and how it prints."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from gp_strategies.features.predicates import Predicate
-from gp_strategies.rules.nodes import AND, IF, LONG, NOT, OR, Op
+from gp_strategies.rules.nodes import AND, COMMITTEE, FLAT, IF, LONG, NOT, OR, Op
 
 MAX_NODES = 2_000
 MAX_DEPTH = 100
@@ -24,6 +25,8 @@ class Node:
             return f"not {_bracketed(args[0], *CHAINED)}"
         if op in CHAINED:
             return f" {op.word} ".join(_bracketed(arg, *CHAINED) for arg in args)
+        if op == COMMITTEE:
+            return " | ".join(map(str, args))
         if op.labels:
             return "; ".join(f"{label}: {arg}" for label, arg in zip(op.labels, args))
         return f"{op.word}({', '.join(map(str, args))})" if args else op.word
@@ -32,7 +35,15 @@ class Node:
 # A whole rule is a node whose type is Decision.
 Rule = Node
 Expression = Node | Predicate
-BUY_AND_HOLD = Node(LONG)
+BUY_AND_HOLD, STAY_FLAT = Node(LONG), Node(FLAT)
+
+
+def committee(members: Sequence[Rule]) -> Rule:
+    return members[0] if len(members) == 1 else Node(COMMITTEE, tuple(members))
+
+
+def members_of(rule: Rule) -> list[Rule]:
+    return [arg for arg in rule.args if isinstance(arg, Node)] if rule.op == COMMITTEE else [rule]
 
 
 def node(op: Op, args: Iterable[Expression]) -> Node:
@@ -56,8 +67,10 @@ def predicates_in(expression: Expression) -> list[Predicate]:
     return [part for part in walk(expression) if not isinstance(part, Node)]
 
 
-def as_text(rule: Rule) -> dict[str, str]:
+def as_text(rule: Rule) -> dict[str, Any]:
     """A rule under the keys that a rule file uses."""
+    if rule.op == COMMITTEE:
+        return {"rules": list(map(str, rule.args))}
     return dict(zip(rule.op.labels, map(str, rule.args))) or {"rule": str(rule)}
 
 

@@ -17,8 +17,8 @@ from gp_strategies.plugins import Registry, blamed_on
 
 MAX_ARGUMENTS = 4
 # A decision is a set of these bits. The kernels keep a row of bars, a *plane*, for each.
-ENTER, LEAVE = 1, 2
-PLANES = 2
+ENTER_LONG, LEAVE_LONG, ENTER_SHORT, LEAVE_SHORT = 1, 2, 4, 8  # Entering one side also leaves the other.
+PLANES = 4
 
 
 class NodeType(type):
@@ -33,7 +33,7 @@ class Condition(metaclass=NodeType):
 
 
 class Decision(metaclass=NodeType):
-    """The type of a node that says enter, leave or keep on each bar."""
+    """The type of a node that says which side to enter or leave on each bar, or to keep it."""
 
 
 @dataclass(frozen=True)
@@ -46,6 +46,7 @@ class Op:
     ret: type = field(compare=False, repr=False)
     word: str = field(compare=False, repr=False)  # in a rule's text
     labels: tuple[str, ...] = field(default=(), compare=False, repr=False)  # if it names its arguments
+    exit: str = field(default="", compare=False, repr=False)  # if it is a gene: the exit that it sets
 
     @property
     def is_gate(self) -> bool:
@@ -66,6 +67,17 @@ def _buy_or_sell(buy: np.ndarray, sell: np.ndarray) -> np.ndarray:
     return np.where(buy == sell, HOLD.meaning, np.where(buy, LONG.meaning, CLOSE_LONG.meaning))
 
 
+def _short_or_cover(short: np.ndarray, cover: np.ndarray) -> np.ndarray:
+    return np.where(short == cover, HOLD.meaning, np.where(short, SHORT.meaning, CLOSE_SHORT.meaning))
+
+
+def _either_side(buy: np.ndarray, sell: np.ndarray, short: np.ndarray, cover: np.ndarray) -> np.ndarray:
+    """Two entries cancel each other, and one makes what is said of the other side needless."""
+    both = _buy_or_sell(buy, sell) | _short_or_cover(short, cover)
+    entries = both & (ENTER_LONG | ENTER_SHORT)
+    return np.where(entries == ENTER_LONG | ENTER_SHORT, HOLD.meaning, np.where(entries, entries, both))
+
+
 ONE, TWO = (Condition,), (Condition, Condition)
 
 TRUE = Op("TRUE", True, (), Condition, "True")
@@ -75,14 +87,24 @@ AND = Op("and_", np.logical_and, TWO, Condition, "and")
 OR = Op("or_", np.logical_or, TWO, Condition, "or")
 XOR = Op("xor_", np.logical_xor, TWO, Condition, "xor")
 
-LONG = Op("LONG", ENTER, (), Decision, "LONG")
-CLOSE_LONG = Op("CLOSE_LONG", LEAVE, (), Decision, "CLOSE_LONG")
+LONG = Op("LONG", ENTER_LONG, (), Decision, "LONG")
+CLOSE_LONG = Op("CLOSE_LONG", LEAVE_LONG, (), Decision, "CLOSE_LONG")
+SHORT = Op("SHORT", ENTER_SHORT, (), Decision, "SHORT")
+CLOSE_SHORT = Op("CLOSE_SHORT", LEAVE_SHORT, (), Decision, "CLOSE_SHORT")
+FLAT = Op("FLAT", LEAVE_LONG | LEAVE_SHORT, (), Decision, "FLAT")
 HOLD = Op("HOLD", 0, (), Decision, "HOLD")
 IF = Op("if_then_else", np.where, (Condition, Decision, Decision), Decision, "if")
 PAIR = Op("buy_sell", _buy_or_sell, TWO, Decision, "signals", labels=("buy", "sell"))
+SHORT_PAIR = Op("short_cover", _short_or_cover, TWO, Decision, "signals", labels=("short", "cover"))
+BOTH_PAIRS = Op(
+    "both_sides", _either_side, TWO + TWO, Decision, "signals", labels=PAIR.labels + SHORT_PAIR.labels
+)
+# Its members keep their own sides, so it is no function of their decisions, and is in no primitive set.
+COMMITTEE = Op("committee", None, (Decision, Decision), Decision, "committee")
 
-LEAVES = (LONG, CLOSE_LONG, HOLD)
-BUILTIN_OPS = (TRUE, FALSE, NOT, AND, OR, XOR, *LEAVES, IF, PAIR)
+LEAVES = (LONG, SHORT, FLAT, CLOSE_LONG, CLOSE_SHORT, HOLD)
+PAIRS = (PAIR, SHORT_PAIR, BOTH_PAIRS)
+BUILTIN_OPS = (TRUE, FALSE, NOT, AND, OR, XOR, *LEAVES, IF, *PAIRS)
 PRIMITIVES = Registry("primitive", {name: op.meaning for op in BUILTIN_OPS for name in (op.word, op.name)})
 
 

@@ -5,9 +5,21 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gp_strategies.config import Exits
 from gp_strategies.features.predicates import Predicate
 from gp_strategies.rules.language import CHAINED, Expression, Node, Rule, node, walk
-from gp_strategies.rules.nodes import AND, FALSE, MAX_ARGUMENTS, NOT, OR, PLANES, TRUE, Condition, Op
+from gp_strategies.rules.nodes import (
+    AND,
+    FALSE,
+    MAX_ARGUMENTS,
+    NOT,
+    OR,
+    PLANES,
+    TRUE,
+    Condition,
+    Decision,
+    Op,
+)
 
 OPCODE = np.dtype(np.int32)
 CASES = 2**MAX_ARGUMENTS
@@ -18,6 +30,8 @@ MEANING = np.dtype(
         ("is_condition", "?"),
         ("is_branch", "?"),  # it chooses between two decisions
         ("is_frame", "?"),  # it can't nest in itself, so it only holds a tree's parts together
+        ("holds_genes", "?"),  # it changes no decision: it is a gene, or a node above one
+        ("exit", "i8"),  # a gene's place in a plan of exits
         ("negates", "?"),
         ("neutral", "i8"),  # the constant that `and` or `or` ignores
         ("truth", "i8"),  # a condition's truth table, a bit for each case
@@ -49,8 +63,8 @@ class Codebook:
         self.meanings[len(predicates) :] = [_meaning(op) for op in self.parts if isinstance(op, Op)]
 
     @classmethod
-    def of(cls, rule: Rule) -> "Codebook":
-        parts = list(walk(rule))
+    def of(cls, *rules: Rule) -> "Codebook":
+        parts = [part for rule in rules for part in walk(rule)]
         predicates = dict.fromkeys(part for part in parts if not isinstance(part, Node))
         return cls(list(predicates), [part.op for part in parts if isinstance(part, Node)])
 
@@ -77,7 +91,8 @@ def _in_prefix_order(rule: Rule) -> Iterator[Predicate | Op]:
 
 def _meaning(op: Op) -> tuple:
     """All from the op's types and function, and nothing from its name."""
-    table = op.truth_table if op.is_gate else [0]
+    holds_genes = bool(op.exit) or not {*op.args} <= {Condition, Decision}
+    table = op.truth_table if op.is_gate and not holds_genes else [0]
     values = table * (CASES // len(table))
     planes = [
         sum((value >> plane & 1) << case for case, value in enumerate(values)) for plane in range(PLANES)
@@ -88,8 +103,10 @@ def _meaning(op: Op) -> tuple:
     return (
         len(op.args),
         is_condition,
-        not op.is_gate,
+        Decision in op.args and not holds_genes,
         is_frame,
+        holds_genes,
+        list(Exits.model_fields).index(op.exit) if op.exit else NO_VALUE,
         is_condition and table == NOT.truth_table,
         neutral if is_condition else NO_VALUE,
         planes[0],

@@ -1,14 +1,16 @@
 """Where a saved rule came from, and what that means for other prices."""
 
+import hashlib
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from gp_strategies.config import Data
+from gp_strategies.config import Data, Settings
 from gp_strategies.errors import InputError
 from gp_strategies.market.bar_size import bar_size
-from gp_strategies.market.prices import Prices
-from gp_strategies.rules.language import BUY_AND_HOLD, Rule
+from gp_strategies.market.prices import Prices, bars_before, bars_through
+from gp_strategies.rules.language import BUY_AND_HOLD, STAY_FLAT, Rule
 
 
 @dataclass(frozen=True)
@@ -28,8 +30,8 @@ class Origin:
 
     @property
     def found_rule(self) -> bool:
-        """A search that finds no rule saves buy-and-hold. Once the user has edited that, it is a rule."""
-        return self.rule != BUY_AND_HOLD or self.record.get("found_rule") is not False
+        """A search that finds no rule saves its stand-in. Once the user has edited that, it is a rule."""
+        return self.rule not in (BUY_AND_HOLD, STAY_FLAT) or self.record.get("found_rule") is not False
 
     def other_bar_size(self, prices: Prices) -> str | None:
         """The size of the training bars, if it is known to differ from that of `prices`."""
@@ -48,18 +50,38 @@ class Origin:
                 "pass --any-bar-size (in Python, any_bar_size=True)."
             )
 
-    def verdict_for(self, prices: Prices) -> dict[str, str]:
-        """A signal's `verdict` and `verdict_text`. A verdict speaks only for its own symbols and bar size."""
+    def verdict_for(self, symbols: Sequence[Prices], settings: Settings) -> dict[str, str]:
+        """A signal's `verdict` and `verdict_text`. A verdict speaks only for what was tested."""
         known: dict[str, str] = {
             key: str(self.record[key]) for key in ("verdict", "verdict_text") if key in self.record
         }
-        symbol, members = str(self.record.get("symbol", "")), self.record.get("symbols")
-        symbols = members if isinstance(members, list) else [symbol]
-        if known and prices.symbol.casefold() not in (str(name).casefold() for name in symbols):
-            elsewhere = symbol or "other prices"
-            return {
-                "verdict_text": f"This rule was tested against luck on {elsewhere}, not on {prices.symbol}."
-            }
-        if known and (trained := self.other_bar_size(prices)):
-            return {"verdict_text": f"This rule was tested against luck on {trained} bars, not on these."}
+        if known and (difference := self._difference(symbols, settings)):
+            return {"verdict_text": f"This rule was tested against luck {difference}."}
         return known
+
+    def _difference(self, symbols: Sequence[Prices], settings: Settings) -> str | None:
+        symbol, members, prices = str(self.record.get("symbol", "")), self.record.get("symbols"), symbols[0]
+        tested = {str(name).casefold() for name in (members if isinstance(members, list) else [symbol])}
+        given = {one.symbol.casefold() for one in symbols}
+        # A portfolio's members come and go, but most of them must be those that were tested.
+        if 2 * len(given & tested) <= max(len(given), len(tested)):
+            here = prices.symbol if len(symbols) == 1 else "these symbols"
+            return f"on {'another portfolio' if members else symbol or 'other prices'}, not on {here}"
+        if trained := self.other_bar_size(prices):
+            return f"on {trained} bars, not on these"
+        if "bar_size" not in self.record and not all(
+            bars_through(prices.times, time) > bars_before(prices.times, time) for time in self.training or ()
+        ):
+            return "on bars that these prices lack"
+        if self.record.get("fingerprint") not in (None, fingerprint(self.rule, settings)):
+            return "before its text, levels, exits or sizing were changed"
+        return None
+
+
+def fingerprint(rule: Rule, settings: Settings) -> str:
+    """Of all that decides a rule's orders."""
+    changed = [
+        section.model_dump(exclude_none=True, exclude={"together"})
+        for section in (settings.levels, settings.exits, settings.sizing)
+    ]
+    return hashlib.sha256(f"{rule}{changed}".encode()).hexdigest()[:12]

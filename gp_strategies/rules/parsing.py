@@ -2,7 +2,8 @@
 
 import ast
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 from gp_strategies.errors import InputError, unknown
 from gp_strategies.features.indicators.computing import refuse_slow
@@ -13,41 +14,76 @@ from gp_strategies.rules.language import (
     Expression,
     Node,
     Rule,
+    committee,
     node,
     predicates_in,
     walk,
 )
 from gp_strategies.rules.parsing_predicates import read_predicate
-from gp_strategies.rules.syntax import Misfit, syntax_tree
+from gp_strategies.rules.syntax import MAX_CHARACTERS, Misfit, syntax_tree
 
 ACTIONS = {op.word.lower(): op for op in nodes.LEAVES}
-RULE_KEYS = ("rule", *nodes.PAIR.labels)
+RULE_KEYS = ("rule", "rules", *nodes.BOTH_PAIRS.labels)
+LABEL = re.compile(rf"(?:^|;)\s*({'|'.join(nodes.BOTH_PAIRS.labels)})\s*:", re.IGNORECASE)
+MEMBER = re.compile(r"""(?:[^|"']|"[^"]*"|'[^']*'|["'])+""")  # up to a | that is not in a column's name
+MAX_MEMBERS = 100
 
 
 def parse_rule(text: str, runnable: bool = True) -> Rule:
     """A rule that is only to be shown need not be `runnable`: it may name indicators that aren't loaded."""
-    if pair := re.fullmatch(r"\s*buy:([^;]*);\s*sell:(.*)", text, re.DOTALL):
-        return parse_pair(pair[1], pair[2], runnable)
-    with syntax_tree(text, "rule") as tree:
-        return _within_limit(_decision(tree, 0, runnable))
+    return _committee(MEMBER.findall(text) or [text], runnable)
 
 
 def parse_pair(buy: str, sell: str, runnable: bool = True) -> Rule:
-    sides = []
-    for name, text in (("buy rule", buy), ("sell rule", sell)):
-        with syntax_tree(text, name) as tree:
-            sides.append(_condition(tree, 0, runnable))
-    return _within_limit(Node(nodes.PAIR, tuple(sides)))
+    return from_text({"buy": buy, "sell": sell}, runnable)
 
 
-def from_text(table: Mapping[str, object], runnable: bool = True) -> Rule:
+def from_text(table: Mapping[str, Any], runnable: bool = True) -> Rule:
     """A rule from the keys that a rule file uses."""
-    match [table.get(key) for key in RULE_KEYS]:
-        case str(text), None, None:
-            return parse_rule(text, runnable)
-        case None, str(buy), str(sell):
-            return parse_pair(buy, sell, runnable)
-    raise InputError("Give either `rule`, or both `buy` and `sell`, as quoted text.")
+    given = {key: table[key] for key in RULE_KEYS if table.get(key) is not None}
+    if (
+        list(given) == ["rules"]
+        and isinstance(members := given["rules"], list)
+        and members
+        and _are_texts(members)
+    ):
+        return _committee(members, runnable)
+    if list(given) == ["rule"] and _are_texts(given.values()):
+        return parse_rule(given["rule"], runnable)
+    return _within_limit(_pair(given, runnable))
+
+
+def _are_texts(values: Iterable[object]) -> bool:
+    return all(isinstance(value, str) for value in values)
+
+
+def _committee(texts: Sequence[str], runnable: bool) -> Rule:
+    if len(texts) > MAX_MEMBERS or (len(texts) > 1 and sum(map(len, texts)) + len(texts) > MAX_CHARACTERS):
+        raise InputError(f"A committee is limited to {MAX_MEMBERS} rules and {MAX_CHARACTERS:,} characters.")
+    return _within_limit(committee([_member(text, runnable) for text in texts]))
+
+
+def _member(text: str, runnable: bool) -> Rule:
+    if LABEL.match(text):
+        parts = LABEL.split(text)
+        if len(set(labels := [label.lower() for label in parts[1::2]])) == len(labels):
+            return _pair(dict(zip(labels, parts[2::2])), runnable)
+    with syntax_tree(text, "rule") as tree:
+        return _decision(tree, 0, runnable)
+
+
+def _pair(texts: Mapping[str, Any], runnable: bool) -> Rule:
+    op = next((op for op in nodes.PAIRS if set(op.labels) == set(texts)), None)
+    if op is None or not _are_texts(texts.values()):
+        raise InputError(
+            "Give either `rule`, a list of `rules`, or both `buy` and `sell`, as quoted text. "
+            "`short` and `cover` may stand beside those two, or in their place."
+        )
+    sides = []
+    for label in op.labels:
+        with syntax_tree(texts[label], f"{label} rule") as tree:
+            sides.append(_condition(tree, 0, runnable))
+    return Node(op, tuple(sides))
 
 
 def _decision(part: ast.expr, depth: int, runnable: bool) -> Node:
@@ -62,7 +98,7 @@ def _decision(part: ast.expr, depth: int, runnable: bool) -> Node:
             return Node(ACTIONS[name.lower()])
         case ast.Name(name):
             raise Misfit(part, unknown("action", name, map(str.upper, ACTIONS)))
-    raise Misfit(part, "expected LONG, CLOSE_LONG, HOLD, or `A if TEST else B`.")
+    raise Misfit(part, "expected LONG, SHORT, FLAT, CLOSE_LONG, CLOSE_SHORT, HOLD, or `A if TEST else B`.")
 
 
 def _condition(part: ast.expr, depth: int, runnable: bool) -> Expression:

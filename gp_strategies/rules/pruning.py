@@ -42,8 +42,9 @@ def _prune(
         stop, has_gates, has_branches = start + ends[tree] - read, False, False
         for index in range(start, stop):
             code[index] = opcodes[read]
-            has_gates |= meanings[code[index]].is_condition
-            has_branches |= meanings[code[index]].is_branch
+            node = meanings[code[index]]
+            has_gates |= node.is_condition or (node.holds_genes and node.arity == 1)
+            has_branches |= node.is_branch
             read += 1
         while has_gates and _simplify(code, after, start, stop, meanings, logic):
             kept = start
@@ -166,6 +167,8 @@ def _simplify(
                 for offset in range((high - low) // 2):
                     code[low + offset], code[high - 1 - offset] = code[high - 1 - offset], code[low + offset]
             changed = True
+        elif node.holds_genes and node.arity == 1:
+            code[index], changed = GONE, True
         elif node.is_condition and _fold(code, after, index, node.truth, false):
             changed = True
         elif node.neutral != NO_VALUE:

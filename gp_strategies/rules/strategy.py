@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any, Self
 
-from gp_strategies.config import Settings
-from gp_strategies.rules.language import Rule
+from gp_strategies.config import Exits, Settings
+from gp_strategies.rules.language import BUY_AND_HOLD, STAY_FLAT, Rule
 from gp_strategies.rules.origin import Origin
 
 # The settings that can change what a rule sees or earns. The dates belong to a command, not to a rule.
@@ -18,7 +18,7 @@ class Strategy:
     record: dict[str, Any] = field(default_factory=dict)  # see `Origin`
 
     def __str__(self) -> str:
-        return str(self.rule)
+        return "; ".join([str(self.rule), *(f"{name}: {value}" for name, value in self.exits.items())])
 
     def __repr__(self) -> str:
         return f"Strategy({str(self)!r})"
@@ -26,6 +26,15 @@ class Strategy:
     @property
     def settings(self) -> Settings:
         return Settings().updated(self.scored_with)
+
+    @property
+    def exits(self) -> dict[str, Any]:
+        """Those that are set."""
+        return {
+            name: value
+            for name, value in self.scored_with.get("exits", {}).items()
+            if value not in (None, False, "none")
+        }
 
     @property
     def origin(self) -> Origin:
@@ -37,3 +46,9 @@ class Strategy:
             include=set(SCORED_WITH), exclude={"data": {"start", "end"}}, exclude_none=True
         )
         return cls(rule, tables, record)
+
+    @classmethod
+    def stand_in(cls, settings: Settings) -> Self:
+        """What is traded where no rule was found."""
+        rule = BUY_AND_HOLD if settings.search.sides == "long" else STAY_FLAT
+        return cls.scored(rule, settings.model_copy(update={"exits": Exits()}), {})

@@ -78,6 +78,7 @@ class Experiment:
     def points(self) -> list[tuple[dict[str, Any], Settings]]:
         """Each distinct grid point, with the settings in force there."""
         base = load_settings(self.preset, changes=self.settings)
+        base = base.updated({"sizing.together": True}) if self.together else base
         grid, points = flatten(self.grid), {}
         for values in itertools.product(*map(_listed, grid.values())):
             settings = base.updated(point := dict(zip(grid, values)))
@@ -133,10 +134,10 @@ def plan_tasks(experiment: Experiment) -> tuple[list[Task], list[str]]:
         reading = settings.data.model_dump_json(exclude={"start", "end"})
         if reading not in loaded:
             loaded[reading] = load_each(experiment.prices, settings.data, errors)
-        if errors and experiment.together:
+        if errors and settings.sizing.together:
             raise InputError("\n".join(errors))
         stocks = loaded[reading]
-        groups = [stocks] if experiment.together and stocks else [[stock] for stock in stocks]
+        groups = [stocks] if settings.sizing.together and stocks else [[stock] for stock in stocks]
         _refuse_too_many(len(tasks) + len(groups) * len(seeds))
         parcel = Parcel.of_those_named_in(settings.search.model_dump_json())
         for group_number, group in enumerate(groups):

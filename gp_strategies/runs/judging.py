@@ -16,7 +16,10 @@ from gp_strategies.validation.verdict import holm
 class LuckTests:
     def __init__(self, folder: RunFolder, tasks: Sequence[Task], progress: work.Progress) -> None:
         self.folder, self.progress = folder, progress
-        self._most = {task.name: most_shuffles(task.settings.validation, len(tasks)) for task in tasks}
+        self._most = {
+            task.name: most_shuffles(task.settings.validation, len(tasks), len(task.stocks) > 1)
+            for task in tasks
+        }
 
     def run(self, tasks: Sequence[Task], executor: Executor) -> work.Failures:
         """Each shuffle is saved as it comes back."""
@@ -63,6 +66,7 @@ class LuckTests:
             yield outcome
 
     def _so_far(self, task: Task) -> Shuffles:
-        return self.folder.record(task.name, Outcome).shuffles(
-            self._most[task.name], self.folder.shuffles(task.name)
-        )
+        outcome = self.folder.record(task.name, Outcome)
+        if outcome.is_flipped:
+            outcome = self.folder.load(task.name, Outcome)
+        return outcome.shuffles(self._most[task.name], self.folder.shuffles(task.name))

@@ -41,7 +41,7 @@ def summary_row(outcome: Outcome, point: Mapping[str, Any]) -> dict[str, object]
         "p_adjusted": outcome.p_adjusted,
         "verdict": outcome.verdict,
         "fragile_because": outcome.doubt.reason if outcome.doubt and outcome.verdict == "fragile" else None,
-        "rule": str(outcome.rule),
+        "rule": str(outcome.latest),
     }
     return {
         name: round(value, DECIMALS) + 0.0 if isinstance(value, float) else value

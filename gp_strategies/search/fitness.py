@@ -6,50 +6,43 @@ from functools import cached_property, partial
 import numpy as np
 import pandas as pd
 
-from gp_strategies.config import Search
 from gp_strategies.plugins import Registry, blamed_on
 from gp_strategies.rules.deciding import Decider
+from gp_strategies.rules.language import Rule, committee, predicates_in
 from gp_strategies.rules.opcodes import Trees
-from gp_strategies.search.timing import Gains, sum_edges, t_statistic
+from gp_strategies.search.hurdle import EXIT_SIZE, size_penalty
+from gp_strategies.search.timing import Gains, sum_edges, timing_score
 from gp_strategies.search.training import Training
-from gp_strategies.trading import shortcut
-from gp_strategies.trading.account import Ledger, trade
+from gp_strategies.search.trees import Tree
+from gp_strategies.trading import shortcut, tallying
 from gp_strategies.trading.costs import Costs
-from gp_strategies.trading.orders import Stint, place_orders
-from gp_strategies.trading.ratios import Ratios, returns_of
+from gp_strategies.trading.desk import Stint
+from gp_strategies.trading.exits import LIMIT, Ranges
+from gp_strategies.trading.ledger import Ledger
+from gp_strategies.trading.ratios import Ratios, Regression, returns_of
 
 LEAST_DIVISOR = 0.01
 CELLS_IN_A_BATCH = 2_000_000
-# Both are in units of the timing fitness, a t-statistic, and mean nothing for another measure.
-TIMING_SIZE_PENALTY = 0.9
-TIMING_HURDLE = 3.5
-
 NO_RETURNS = np.empty((0, 0))
 
 Codes = Sequence[bytes]
 Scores = tuple[np.ndarray, np.ndarray]  # each rule's score and number of trades
 
 
-def size_penalty(search: Search) -> float:
-    unset = TIMING_SIZE_PENALTY if search.fitness.lower() == "timing" else 0.0
-    return unset if search.size_penalty is None else search.size_penalty
-
-
-def hurdle(search: Search) -> float | None:
-    return TIMING_HURDLE if search.hurdle is None and search.fitness.lower() == "timing" else search.hurdle
-
-
 class Scorer:
-    """Trades each tree in the account."""
+    """Trades each tree in the account, in a committee with its `fellows` if it has any."""
 
-    def __init__(self, training: Training) -> None:
-        self.training, self.market, self.trading = (
-            training,
-            training.features.market,
+    def __init__(self, training: Training, fellows: Sequence[Rule] = ()) -> None:
+        self.training, self.desk, self.fellows = training, training.desk, fellows
+        self.market, self.trading, self.search = (
+            self.desk.market,
             training.settings.trading,
+            training.settings.search,
         )
-        self.search, self.bars = training.settings.search, training.last - training.first
-        self.decider = Decider(training.pset.codebook, self._bits())
+        self.bars, self._decider = (
+            training.last - training.first,
+            Decider(training.pset.codebook, self._bits()),
+        )
         name, measure = FITNESSES.find(self.search.fitness)
         self._measure = measure if name in FITNESSES.builtin else partial(_users_fitness, measure)
         self._scale = (
@@ -58,11 +51,23 @@ class Scorer:
             LEAST_DIVISOR,
         )
 
-    def fitness(self, codes: Codes, sizes: np.ndarray) -> np.ndarray:
+    @property
+    def decider(self) -> Decider:
+        self._decider.codebook = self.training.pset.codebook  # A user may add primitives at any time.
+        return self._decider
+
+    def fitness(self, trees: Sequence[Tree]) -> np.ndarray:
         """The measure less the size penalty. A rule that can't be used gets minus infinity."""
-        scores, trades = self._measure(self, codes)
+        scores, trades = self._measure(self, [tree.code for tree in trees])
         if penalty := size_penalty(self.search):
-            scores = scores - penalty * np.maximum(sizes - 1, 0)
+            extra = np.maximum(np.fromiter([tree.size for tree in trees], float, len(trees)) - 1, 0)
+            if self.search.exits:
+                extra += EXIT_SIZE * self.training.pset.count_exits(trees)
+            # Each member of a committee pays for its own size. Its first predicate is free, as a lone rule's
+            # is.
+            scores = scores - penalty * (
+                extra + sum(max(len(predicates_in(rule)) - 1, 0) for rule in self.fellows)
+            )
         return np.where(np.isfinite(scores) & (trades >= self.search.min_trades), scores, -np.inf)
 
     def from_returns(self, measure: Callable[[np.ndarray], np.ndarray], codes: Codes) -> Scores:
@@ -76,69 +81,109 @@ class Scorer:
         lacking = self.market.bars_lacking(self.training.first, self.training.last)
         return self.from_returns(lambda returns: formula(Ratios.of(returns, *self._scale, lacking)), codes)
 
+    def alpha(self, codes: Codes) -> Scores:
+        """The t-statistic of what buy-and-hold's returns leave unexplained."""
+        rate = self._scale[1] / self._scale[0]
+
+        def each(returns: np.ndarray) -> np.ndarray:
+            return np.nan_to_num([Regression.of(row, self._buy_and_hold, rate).alpha_t for row in returns])
+
+        return self.from_returns(each, codes)
+
     def returns(self, codes: Codes) -> Scores:
-        returns, trades = zip(*((ledger.returns, ledger.trade_count) for ledger in self._ledgers(codes)))
+        returns, trades = zip(*((ledger.returns, ledger.totals["trades"]) for ledger in self._ledgers(codes)))
         return np.array(returns), np.array(trades)
 
     def timing(self, codes: Codes) -> Scores:
-        first = self.training.first
-        sums = [(*sum_edges(one.fills, first, self._gains), one.trade_count) for one in self._ledgers(codes)]
-        total, squares, trades = np.array(sums).T
-        return t_statistic(total, squares), trades
+        first, by_risk = self.training.first, self.training.settings.sizing.volatility is not None
+        rows = [
+            (*sum_edges(one.fills, first, self._gains, by_risk), one.totals["trades"])
+            for one in self._ledgers(codes)
+        ]
+        total, squares, drift, own_squares, trades = np.array(rows).T
+        return timing_score(total, squares, drift, own_squares, self.search.sides), trades
 
     @cached_property
     def _gains(self) -> Gains:
         return Gains.of(self.training)
 
+    @cached_property
+    def _buy_and_hold(self) -> np.ndarray:
+        return self.desk.buy_and_hold(self.training.first, self.training.last, self.training.joins).returns
+
     def _bits(self) -> np.ndarray:
         return self.training.features.bits(self.training.pset.pool.predicates).rows
 
     def _ledgers(self, codes: Codes) -> Iterator[Ledger]:
+        training = self.training
+        others = [self.desk.stint(committee(self.fellows), 0).decisions] if self.fellows else []
         for code in codes:
-            stint = Stint(self.decider.decide(code), self.training.first, self.training.joins)
-            yield trade(self.market, place_orders(self.market, [stint], self.training.last), self.trading)
+            decisions = np.concatenate([*others, self.decider.decide(code)[None]])
+            exits = training.pset.exits(code, training.settings.exits)
+            yield self.desk.ledger([Stint(decisions, training.first, training.joins, exits)], training.last)
 
 
 class ShortcutScorer(Scorer):
-    """The same scores for one symbol, a generation in one compiled call."""
+    """The same scores for one symbol that is all in or out, a generation in one compiled call."""
 
     def ratio(self, codes: Codes, formula: Callable[[Ratios], np.ndarray]) -> Scores:
         if formula not in (Ratios.total_return, Ratios.sharpe):
             return super().ratio(codes, formula)
         tallies = self._tally(
-            codes, self._with_returns, shortcut.MOMENTS if formula is Ratios.sharpe else shortcut.GROWTH
+            codes, self._with_returns, tallying.MOMENTS if formula is Ratios.sharpe else tallying.GROWTH
         )
         return formula(Ratios(tallies, self.bars, *self._scale)), tallies["trades"]
 
     def returns(self, codes: Codes) -> Scores:
         stretch = self._with_returns
         returns = np.zeros((len(codes), len(stretch.bars)))
-        trades = self._tally(codes, stretch, shortcut.RETURNS, returns)["trades"]
+        trades = self._tally(codes, stretch, tallying.RETURNS, returns)["trades"]
         return returns[:, stretch.first + 1 : -1], trades
 
     def timing(self, codes: Codes) -> Scores:
-        tallies = self._tally(codes, self._with_gains, shortcut.TIMING)
-        exposure = tallies["bars_long"] / self._gains.spans[0]
-        squares = (1 - 2 * exposure) * tallies["squares"] + exposure**2 * self._with_gains.bars["squares"][-1]
-        return t_statistic(tallies["total"], squares), tallies["trades"]
+        sums = self._tally(codes, self._with_gains, tallying.TIMING)
+        mean_side, drift = sums["exposure"] / self._gains.spans[0], sums["exposure"] * self._gains.means[0]
+        squares = (
+            sums["squares"]
+            - 2 * mean_side * sums["signed_squares"]
+            + mean_side**2 * self._with_gains.bars["squares"][-1]
+        )
+        return timing_score(sums["total"], squares, drift, sums["squares"], self.search.sides), sums["trades"]
 
     @cached_property
-    def _with_returns(self) -> shortcut.Stretch:
+    def _with_returns(self) -> tallying.Stretch:
         stretch = self._stretch()
         returns = returns_of(stretch.closes)
         stretch.bars["total"][1:-1], stretch.bars["squares"][1:-1] = returns.cumsum(), (returns**2).cumsum()
         return stretch
 
     @cached_property
-    def _with_gains(self) -> shortcut.Stretch:
+    def _with_gains(self) -> tallying.Stretch:
         stretch, gains = self._stretch(), self._gains.gains[0]
         bars = stretch.bars[stretch.first :]
         bars["total"][1:], bars["squares"][1:] = gains.cumsum(), (gains**2).cumsum()
         bars["scale"][:-1] = self._gains.scales[0]
         return stretch
 
-    def _stretch(self) -> shortcut.Stretch:
-        return shortcut.Stretch.of(
+    @cached_property
+    def _guards(self) -> shortcut.Guards | None:
+        pset, fixed = self.training.pset, self.training.settings.exits
+        if not pset.genes and not fixed.given:
+            return None
+        plan, genes = self.desk.plan(fixed), np.zeros(len(pset.nodes), LIMIT)
+        for opcode, gene in pset.genes.items():
+            genes[opcode] = self.desk.limit(gene.exit, gene.meaning)
+        own = slice(self.training.first // 64 * 64, self.training.last + 1)
+        return shortcut.Guards(
+            plan, genes, Ranges(*(table[..., own, :].copy() for table in self.desk.ranges))
+        )
+
+    @cached_property
+    def _costs(self) -> Costs:
+        return Costs.of(self.trading, self.market.bars_per_year)
+
+    def _stretch(self) -> tallying.Stretch:
+        return shortcut.stretch_of(
             self.market, self.training.first, self.training.last, self.training.joins[0]
         )
 
@@ -146,16 +191,24 @@ class ShortcutScorer(Scorer):
         return super()._bits()[:, :, self.training.first // 64 : self.training.last // 64 + 1]
 
     def _tally(
-        self, codes: Codes, stretch: shortcut.Stretch, wants: int, returns: np.ndarray = NO_RETURNS
+        self, codes: Codes, stretch: tallying.Stretch, wants: int, returns: np.ndarray = NO_RETURNS
     ) -> np.ndarray:
         trees = Trees.of(codes)
         return shortcut.tally(
-            trees, self.decider.workspace(trees), stretch, Costs.of(self.trading), wants, returns
+            trees, self.decider.workspace(trees), stretch, self._guards, self._costs, wants, returns
         )
 
 
-def scorer_for(training: Training) -> Scorer:
-    return ShortcutScorer(training) if len(training.features.market.prices) == 1 else Scorer(training)
+def scorer_for(training: Training, fellows: Sequence[Rule] = ()) -> Scorer:
+    desk, settings = training.desk, training.settings
+    is_all_in = not desk.resizes and settings.sizing.size == settings.sizing.leverage == 1
+    pays_interest = settings.trading.borrow and settings.search.sides != "long"
+    # A day that ends in a halt leaves its position open, which only the account can follow.
+    ends_days = settings.exits.daily or "daily" in settings.search.exits
+    is_held_up = ends_days and (desk.ranges.ends_day & ~desk.market.quotes.tradable).any()
+    if is_all_in and settings.sizing.rebalance == "bar" and not (fellows or pays_interest or is_held_up):
+        return ShortcutScorer(training)
+    return Scorer(training, fellows)
 
 
 def _users_fitness(measure: Callable[[pd.Series], float], scorer: Scorer, codes: Codes) -> Scores:
@@ -172,6 +225,7 @@ FITNESSES = Registry(
     "fitness",
     {
         "timing": lambda scorer, codes: scorer.timing(codes),
+        "alpha": lambda scorer, codes: scorer.alpha(codes),
         "sharpe": lambda scorer, codes: scorer.ratio(codes, Ratios.sharpe),
         "return": lambda scorer, codes: scorer.ratio(codes, Ratios.total_return),
         "sortino": lambda scorer, codes: scorer.ratio(codes, Ratios.sortino),

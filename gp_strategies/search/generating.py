@@ -1,14 +1,40 @@
 """New trees, drawn from a primitive set by type."""
 
-from functools import lru_cache
+from functools import lru_cache, partial
 from math import trunc
 from random import random
 from typing import Any
 
 from gp_strategies.config import MAX_INITIAL_DEPTH, Search
-from gp_strategies.rules.nodes import CLOSE_LONG, HOLD, IF, LONG, TRUE, XOR
+from gp_strategies.rules.nodes import (
+    CLOSE_LONG,
+    CLOSE_SHORT,
+    FALSE,
+    FLAT,
+    HOLD,
+    IF,
+    LEAVES,
+    LONG,
+    PAIRS,
+    SHORT,
+    TRUE,
+    XOR,
+    Op,
+)
 from gp_strategies.search.primitive_sets import Nodes, PrimitiveSet
 from gp_strategies.search.trees import Pruner, Tree
+
+SCREENED_GENES = 6  # of each exit's choices
+OPPOSITES = ((LONG, SHORT), (LONG, FLAT), (SHORT, FLAT), (LONG, CLOSE_LONG), (SHORT, CLOSE_SHORT))
+# The conditions of a pair that say each word.
+LABELS = {
+    LONG: ["buy"],
+    CLOSE_LONG: ["sell"],
+    SHORT: ["short"],
+    CLOSE_SHORT: ["cover"],
+    FLAT: ["sell", "cover"],
+    HOLD: [],
+}
 
 
 def draw(nodes: Nodes) -> Any:
@@ -56,19 +82,65 @@ def random_tree(pset: PrimitiveSet, search: Search) -> list:
 
 @lru_cache(2)
 def simple_trees(pset: PrimitiveSet) -> list[Tree]:
-    """Every rule of one predicate, and every band: enter beyond one threshold, and leave beyond another."""
+    """Every rule of one predicate, and every band: enter beyond one threshold, and leave beyond another.
+
+    With genes, these get as few exits as they can have. Then every rule that only enters meets each exit in
+    turn.
+    """
     named, predicates = pset.mapping, pset.nodes[: len(pset.pool.predicates)]
     bands = [(predicates[strict], predicates[loose]) for strict, loose in pset.pool.bands]
-    if pset.frame:
-        pairs = [
-            ([one], [named[XOR.name], other, named[TRUE.name]])
-            for one, other in [*zip(predicates, predicates), *bands]
+    has_branches, keep = IF.name in named, named.get(HOLD.name)
+    leaves = {op for op in pset.ops if op in LEAVES} if has_branches else _sayings(pset.frame[-1].name)
+    say = partial(_branches if has_branches else _pairs, pset)
+    opposites = [(yes, no) for pair in OPPOSITES if {*pair} <= leaves for yes, no in (pair, pair[::-1])]
+    opposites = opposites[:6]  # With both sides, FLAT does all that the two closing words do.
+    rules = [say(yes, no, one, one) for yes, no in opposites for one in predicates]
+    if keep:
+        rules += [say(yes, no, strict, loose) for yes, no in opposites for strict, loose in bands]
+    if pset.genes:
+        genes = [
+            sorted(pset.terminals[kind], key=lambda gene: bool(pset.genes[gene.opcode].meaning))
+            for kind in pset.frame[0].args[1:]
         ]
-        trees = [[*pset.frame, *buy, *sell] for pair in pairs for buy, sell in (pair, pair[::-1])]
-    else:
-        branch, ends, trees = named[IF.name], [named[LONG.name], named[CLOSE_LONG.name]], []
-        for yes, no in (ends, ends[::-1]):
-            trees += [[branch, one, yes, no] for one in predicates]
-            if keep := named.get(HOLD.name):
-                trees += [[branch, strict, yes, branch, loose, keep, no] for strict, loose in bands]
-    return Pruner(pset, enabled=False)(trees)
+        plain = [own[0] for own in genes]
+        entries = [
+            (yes, no)
+            for entry in (LONG, SHORT)
+            if entry in leaves and keep
+            for yes, no in ((entry, HOLD), (HOLD, entry))
+        ]
+        entering = [say(yes, no, one, one) for yes, no in entries for one in predicates] or rules
+        varied = [
+            [*plain[:at], gene, *plain[at + 1 :]]
+            for at, own in enumerate(genes)
+            for gene in own[1 :: -(-len(own) // SCREENED_GENES)]
+        ]
+        rules = [
+            [pset.frame[0], *rule, *exits]
+            for some, plans in ((rules, [plain]), (entering, varied))
+            for exits in plans
+            for rule in some
+        ]
+    return Pruner(pset, enabled=False)(rules)
+
+
+def _branches(pset: PrimitiveSet, yes: Op, no: Op, strict: Any, loose: Any) -> list:
+    """`yes` where `strict` is true, and `no` where `loose` is false."""
+    named = pset.mapping
+    between = [] if strict is loose else [named[IF.name], loose, named[HOLD.name]]
+    return [named[IF.name], strict, named[yes.name], *between, named[no.name]]
+
+
+def _pairs(pset: PrimitiveSet, yes: Op, no: Op, strict: Any, loose: Any) -> list:
+    """The same, as the conditions of a pair."""
+    named, root = pset.mapping, pset.frame[-1]
+    conditions = {label: [strict] for label in LABELS[yes]} | {
+        label: [named[XOR.name], loose, named[TRUE.name]] for label in LABELS[no]
+    }
+    labels = next(op.labels for op in PAIRS if op.name == root.name)
+    return [root, *(node for label in labels for node in conditions.get(label, [named[FALSE.name]]))]
+
+
+def _sayings(root: str) -> set[Op]:
+    labels = next(op.labels for op in PAIRS if op.name == root)
+    return {leaf for leaf, own in LABELS.items() if {*own} <= {*labels}}

@@ -11,12 +11,16 @@ import numpy as np
 from deap import base
 
 from gp_strategies.config import Search
+from gp_strategies.rules.language import Rule
 from gp_strategies.rules.strategy import Strategy
-from gp_strategies.search.fitness import hurdle, scorer_for
+from gp_strategies.search.fitness import scorer_for
+from gp_strategies.search.hurdle import hurdle
 from gp_strategies.search.selection import Ranking, survivors_by_front
 from gp_strategies.search.toolbox import make_toolbox
 from gp_strategies.search.training import Training
 from gp_strategies.search.trees import Tree
+
+LEAST_GAIN = 0.01  # the share by which a further member must raise a committee's fitness
 
 
 @dataclass(frozen=True)
@@ -24,6 +28,7 @@ class Generation:
     """A line of the system log."""
 
     best: Tree
+    fellows: tuple[Rule, ...]  # the committee's members so far
     mean_fitness: float  # over the trees with a finite fitness
     mean_size: float
     individuals: int
@@ -31,6 +36,7 @@ class Generation:
 
 @dataclass(frozen=True)
 class Evolution:
+    training: Training
     generations: list[Generation]
     last: Ranking
     strategy: Strategy | None  # the best tree's, or None if that is not good enough to count as a rule
@@ -38,6 +44,10 @@ class Evolution:
     @property
     def best(self) -> Tree:
         return self.generations[-1].best
+
+    def strategy_of(self, tree: Tree) -> Strategy:
+        """For a tree of the last generation."""
+        return self.training.strategy_of(tree, self.generations[-1].fellows)
 
     def front(self) -> list[Tree]:
         """The last generation's trees that no smaller one matches, smallest first."""
@@ -54,31 +64,40 @@ def evolved(training: Training, seed: int) -> Strategy | None:
 
 
 def evolve(training: Training, seed: int) -> Evolution:
+    """A committee is chosen greedily: each member is the rule that most improves the mean of those before
+    it.
+    """
     search = training.settings.search
-    toolbox = make_toolbox(training.pset, search, scorer_for(training))
-    breed = _enlarge if search.keep_parents else _replace
-    log = []
     with _isolated(seed):
-        population = toolbox.populate_all(search.population)
-        for step in range(search.generations + 1):
-            toolbox.evaluate_all(population)
-            if search.selection == "nsga2":
-                population = survivors_by_front(population, search.population)
-            ranking = Ranking.by_score(population)
-            usable = ranking.scores[ranking.scores > -np.inf]
-            mean = usable.sum() / len(usable) if len(usable) else np.nan
-            log.append(
-                Generation(ranking.best(1)[0], mean, ranking.sizes.sum() / len(population), len(population))
-            )
-            if step < search.generations:
-                rivals = population if search.selection == "nsga2" else []
-                population = rivals + breed(toolbox, search, ranking)
-        toolbox.forget()
-    best, needed = log[-1].best, hurdle(search)
+        log, last = _run(training, ())
+        for _ in range(search.rules - 1):
+            more, ranking = _run(training, (*log[-1].fellows, training.pset.rule(log[-1].best)))
+            if not more[-1].best.score > log[-1].best.score + LEAST_GAIN * abs(log[-1].best.score):
+                break
+            log, last = log + more, ranking
+    best, needed = log[-1].best, hurdle(search, training.pset.pool)
     found = best.score > -np.inf and (needed is None or best.score >= needed)
-    return Evolution(
-        log, ranking, Strategy.scored(training.pset.rule(best), training.settings, {}) if found else None
-    )
+    return Evolution(training, log, last, training.strategy_of(best, log[-1].fellows) if found else None)
+
+
+def _run(training: Training, fellows: tuple[Rule, ...]) -> tuple[list[Generation], Ranking]:
+    search, log = training.settings.search, []
+    toolbox = make_toolbox(training.pset, search, scorer_for(training, fellows))
+    breed = _enlarge if search.keep_parents else _replace
+    population = toolbox.populate_all(search.population)
+    for step in range(search.generations + 1):
+        toolbox.evaluate_all(population)
+        if search.selection == "nsga2":
+            population = survivors_by_front(population, search.population)
+        ranking, count = Ranking.by_score(population), len(population)
+        usable = ranking.scores[ranking.scores > -np.inf]
+        mean = usable.sum() / len(usable) if len(usable) else np.nan
+        log.append(Generation(ranking.best(1)[0], fellows, mean, ranking.sizes.sum() / count, count))
+        if step < search.generations:
+            rivals = population if search.selection == "nsga2" else []
+            population = rivals + breed(toolbox, search, ranking)
+    toolbox.forget()
+    return log, ranking
 
 
 def _replace(toolbox: base.Toolbox, search: Search, ranking: Ranking) -> list[Tree]:

@@ -8,19 +8,24 @@ from typing import Any
 import numpy as np
 from deap import gp
 
-from gp_strategies.config import Search
+from gp_strategies.config import Exits, Search
 from gp_strategies.errors import InputError
-from gp_strategies.rules.language import Rule
+from gp_strategies.rules.language import Node, Rule
 from gp_strategies.rules.nodes import (
     AND,
+    BOTH_PAIRS,
     CLOSE_LONG,
+    CLOSE_SHORT,
     FALSE,
+    FLAT,
     HOLD,
     IF,
     LONG,
     NOT,
     OR,
     PAIR,
+    SHORT,
+    SHORT_PAIR,
     TRUE,
     XOR,
     Condition,
@@ -31,36 +36,43 @@ from gp_strategies.rules.nodes import (
 )
 from gp_strategies.rules.opcodes import OPCODE, Codebook, Trees
 from gp_strategies.rules.pool import Pool
+from gp_strategies.search.genes import IDLE, Plan, exit_ops
 
 Nodes = Sequence[Any]  # a tree's primitives and terminals, in prefix order
 
 
-def decision_trees(pool: Pool, search: Search) -> "PrimitiveSet":
+LEAVES = {"long": [LONG, CLOSE_LONG], "short": [SHORT, CLOSE_SHORT], "both": [LONG, SHORT, FLAT]}
+ROOTS = {"long": PAIR, "short": SHORT_PAIR, "both": BOTH_PAIRS}
+
+
+def decision_trees(search: Search) -> list[Op]:
     """Inner nodes ask a predicate, and leaves decide.
 
     DEAP's generators need a primitive of every type, hence the `not`. Pruning swaps the branches instead.
     """
-    leaves = [LONG, CLOSE_LONG, HOLD] if search.hold_leaves else [LONG, CLOSE_LONG]
-    return PrimitiveSet("decision_tree", pool, [IF, NOT, *leaves])
+    return [IF, NOT, *LEAVES[search.sides], *([HOLD] if search.hold_leaves else [])]
 
 
-def buy_sell_trees(pool: Pool, search: Search) -> "PrimitiveSet":
+def buy_sell_trees(search: Search) -> list[Op]:
     """A root that pairs a buy tree with a sell tree, each of and, or and xor.
 
     DEAP's generators need a terminal of every type, hence the HOLD.
     """
-    return PrimitiveSet("buy_sell", pool, [PAIR, AND, OR, XOR, HOLD])
+    return [ROOTS[search.sides], AND, OR, XOR, HOLD]
 
 
 SYSTEMS = {"decision-tree": decision_trees, "buy-sell": buy_sell_trees}
 
 
 def primitive_set(pool: Pool, search: Search) -> "PrimitiveSet":
-    pset = SYSTEMS[search.system](pool, search)
-    for gate in map(gate_named, search.primitives):
-        if gate.name not in pset.mapping:
-            pset.add(gate)
-    return pset
+    ops = [
+        *(exit_ops(search.exits) if search.exits else []),
+        *SYSTEMS[search.system](search),
+        *map(gate_named, search.primitives),
+    ]
+    return PrimitiveSet(
+        search.system.replace("-", "_"), pool, Plan if search.exits else Decision, dict.fromkeys(ops)
+    )
 
 
 class Primitive(gp.Primitive):
@@ -77,9 +89,9 @@ class Terminal(gp.Terminal):
 class PrimitiveSet(gp.PrimitiveSetTyped):
     """Its arguments are the pool's predicates, as boolean arrays. Each node knows its opcode."""
 
-    def __init__(self, name: str, pool: Pool, ops: Iterable[Op]) -> None:
+    def __init__(self, name: str, pool: Pool, root: type, ops: Iterable[Op]) -> None:
         self.pool, self.ops, self.nodes = pool, list[Op](), list[Any]()  # `nodes` is by opcode
-        super().__init__(name, [Condition] * len(pool.predicates), Decision)
+        super().__init__(name, [Condition] * len(pool.predicates), root)
         self.renameArguments(**{f"ARG{n}": _identifier(str(one)) for n, one in enumerate(pool.predicates)})
         for op in (FALSE, TRUE, *ops):
             self.add(op)
@@ -142,6 +154,22 @@ class PrimitiveSet(gp.PrimitiveSetTyped):
             parts[:1] = node.args
         return parts
 
+    @cached_property
+    def genes(self) -> dict[int, Op]:
+        """By opcode."""
+        return {opcode: op for opcode, op in enumerate(self.ops, len(self.pool.predicates)) if op.exit}
+
+    def exits(self, code: bytes, fixed: Exits) -> Exits:
+        """The fixed exits, overridden by a tree's genes."""
+        genes = filter(None, map(self.genes.get, np.frombuffer(code, OPCODE).tolist())) if self.genes else ()
+        return fixed.model_copy(update={gene.exit: gene.meaning for gene in genes})
+
+    def count_exits(self, trees: Sequence[Nodes]) -> np.ndarray:
+        """How many exits each tree's genes switch on."""
+        used = {opcode for opcode, gene in self.genes.items() if gene.meaning}
+        genes = len(self.frame[0].args) - 1
+        return np.array([len([node for node in tree[-genes:] if node.opcode in used]) for tree in trees])
+
     def encode(self, trees: Sequence[Nodes]) -> Trees:
         ends = np.fromiter(map(len, trees), np.int64, len(trees)).cumsum()
         return Trees(
@@ -162,8 +190,11 @@ class PrimitiveSet(gp.PrimitiveSetTyped):
         return nodes
 
     def rule(self, tree: Nodes) -> Rule:
-        """A DEAP tree as a rule, which prints as its text."""
-        return self.codebook.decode(b"".join(node.code for node in self.checked(tree)))
+        """A DEAP tree as a rule, which prints as its text. Its exits are left out."""
+        root = self.codebook.decode(b"".join(node.code for node in self.checked(tree)))
+        rule = Node(HOLD) if root.op == IDLE else root.args[0] if root.op.ret is Plan else root
+        assert isinstance(rule, Node)
+        return rule
 
 
 def _identifier(predicate: str) -> str:

@@ -13,6 +13,7 @@ import numpy as np
 from deap import base
 
 from gp_strategies.config import Search
+from gp_strategies.errors import InputError
 from gp_strategies.search.fitness import Scorer
 from gp_strategies.search.generating import random_tree, simple_trees
 from gp_strategies.search.operators import crossover_named, mutation_named
@@ -81,8 +82,7 @@ def first_generation(pset: PrimitiveSet, search: Search, prune: Pruner, scorer: 
     trees = []
     if search.start == "screened":
         simple = simple_trees(pset)
-        sizes = np.array([tree.size for tree in simple])
-        best = Ranking(simple, scorer.fitness([tree.code for tree in simple], sizes), sizes).best(n)
+        best = Ranking(simple, scorer.fitness(simple), np.array([tree.size for tree in simple])).best(n)
         trees = prune(best)
     while len(trees) < n:
         trees += prune([random_tree(pset, search) for _ in range(n - len(trees))])
@@ -92,21 +92,23 @@ def first_generation(pset: PrimitiveSet, search: Search, prune: Pruner, scorer: 
 def evaluate_all(scorer: Scorer, trees: Sequence[Tree]) -> None:
     """Give a score to each tree that has none."""
     # Equal trees are one object, which may be in the generation many times.
-    if unscored := {id(tree): tree for tree in trees if tree.score is UNSCORED}.values():
-        sizes = np.fromiter([tree.size for tree in unscored], int, len(unscored))
-        for tree, score in zip(unscored, scorer.fitness([tree.code for tree in unscored], sizes).tolist()):
+    if unscored := list({id(tree): tree for tree in trees if tree.score is UNSCORED}.values()):
+        for tree, score in zip(unscored, scorer.fitness(unscored).tolist()):
             tree.score = score
 
 
 def evaluate(pset: PrimitiveSet, scorer: Scorer, tree: Nodes) -> tuple[float, float]:
-    evaluate_all(scorer, own := _adopted(pset, [tree]))
+    evaluate_all(scorer, own := adopted(pset, [tree]))
     return own[0].fitness.values
 
 
 def on_copies(pset: PrimitiveSet, vary: Variation, *trees: Nodes) -> tuple[Tree, ...]:
-    return tuple(map(Tree, vary(_adopted(pset, trees))))
+    return tuple(map(Tree, vary(adopted(pset, trees))))
 
 
-def _adopted(pset: PrimitiveSet, trees: Sequence[Nodes]) -> list[Tree]:
+def adopted(pset: PrimitiveSet, trees: Sequence[Nodes]) -> list[Tree]:
     """A user's loop may have altered its trees, so they are read anew."""
-    return Pruner(pset, enabled=False)([pset.checked(tree) for tree in trees])
+    own = Pruner(pset, enabled=False)([pset.checked(tree) for tree in trees]) if trees else []
+    if len(own) < len(trees):
+        raise InputError("A tree is too large to be a rule.")
+    return own

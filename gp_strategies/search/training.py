@@ -1,6 +1,6 @@
 """A training window, as a fitter gets it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,20 +10,36 @@ from gp_strategies.config import Settings
 from gp_strategies.features.bits import unpack
 from gp_strategies.features.features import Features
 from gp_strategies.market.prices import Prices
+from gp_strategies.rules.language import Rule, committee
 from gp_strategies.rules.strategy import Strategy
-from gp_strategies.search.primitive_sets import PrimitiveSet
+from gp_strategies.search.primitive_sets import Nodes, PrimitiveSet
+from gp_strategies.trading.desk import Desk
 
 
 @dataclass(frozen=True, eq=False)
 class Training:
     """`prices` and `truths` end with the window, so a fitter that keeps to them can't look ahead."""
 
-    features: Features
+    desk: Desk
     pset: PrimitiveSet
-    settings: Settings
     joins: np.ndarray  # each symbol's first slot with the whole pool defined
     first: int
     last: int
+
+    @property
+    def features(self) -> Features:
+        return self.desk.features
+
+    @property
+    def settings(self) -> Settings:
+        return self.desk.settings
+
+    def strategy_of(self, tree: Nodes, fellows: Sequence[Rule] = ()) -> Strategy:
+        """A tree with its exits, in a committee with its `fellows` if it has any."""
+        exits = self.pset.exits(b"".join(node.code for node in self.pset.checked(tree)), self.settings.exits)
+        return Strategy.scored(
+            committee([*fellows, self.pset.rule(tree)]), self.settings.model_copy(update={"exits": exits}), {}
+        )
 
     @property
     def start(self) -> str:

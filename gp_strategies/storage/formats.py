@@ -25,6 +25,7 @@ SINCE_FORMAT_2: Tables = {
     "data": {"gaps": "stop", "inputs": {}, "same_close": [], "delay": {}, "offset": {}},
     "trading": {"slippage": 0.0, "borrow": 0.0},
     "sizing": {
+        "together": False,
         "size": 1.0,
         "volatility": None,
         "divide": "all",
@@ -33,7 +34,7 @@ SINCE_FORMAT_2: Tables = {
         "rebalance": "bar",
     },
     "exits": {"stop": None, "target": None, "trailing": None, "bars": None, "daily": False},
-    "search": {"primitives": [], "sides": "long", "exits": {}},
+    "search": {"primitives": [], "sides": "long", "rules": 1, "exits": {}},
 }
 FORMAT_1_OPS = {
     *(nodes.TRUE, nodes.FALSE, nodes.NOT, nodes.AND, nodes.OR, nodes.XOR),

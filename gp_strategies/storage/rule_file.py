@@ -16,7 +16,7 @@ from gp_strategies.storage.formats import FORMATS, oldest_format, without_unused
 def read_rule_file(path: str | Path) -> Strategy:
     table = read_toml(path)
     try:
-        return _from_table(table)
+        return from_table(table)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
 
@@ -36,7 +36,8 @@ def write_rule_file(path: str | Path, strategy: Strategy) -> None:
     )
 
 
-def _from_table(table: dict[str, Any]) -> Strategy:
+def from_table(table: dict[str, Any]) -> Strategy:
+    """A rule file's contents."""
     if table.get("format") not in FORMATS:
         found = f"has format {table['format']!r}" if "format" in table else "has no format"
         raise InputError(f"The rule file {found}, and this version reads `format = 1` and 2, unquoted.")

@@ -7,7 +7,7 @@ import pyarrow as pa
 from pyarrow import csv
 
 FORMULA_START = r"^['=+\-@\t\r]"
-TEXT_COLUMNS = ("symbol", "best_rule", "rule", "verdict")
+TEXT_COLUMNS = ("symbol", "best_rule", "rule", "verdict", "side", "reason")
 
 
 def to_csv(table: pd.DataFrame) -> bytes:

@@ -1,200 +1,166 @@
-"""The account: it fills orders with its cash, and values what it holds."""
+"""The account: it fills orders with its cash, pays for what it borrows, and values what it holds."""
 
-from dataclasses import dataclass
-from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from gp_strategies.compiled import kernel
 from gp_strategies.config import Trading
 from gp_strategies.market.market import Market, Quotes
 from gp_strategies.trading.costs import Costs, cost_a_share, tradable_shares
+from gp_strategies.trading.exits import RUIN, RULE
+from gp_strategies.trading.ledger import CLOSE, FILL, TOTALS, Ledger
 from gp_strategies.trading.orders import Orders
-from gp_strategies.trading.ratios import Ratios, returns_of
 
-FILL = np.dtype(
-    [
-        ("slot", "i8"),
-        ("symbol", "i8"),
-        ("trade", "i8"),
-        ("shares", "f8"),  # bought, or sold if negative
-        ("held", "f8"),  # afterwards
-        ("price", "f8"),
-        ("cost", "f8"),
-        ("weight", "f8"),  # that was ordered
-    ]
-)
-POSITION = np.dtype([("shares", "f8"), ("order", "f8"), ("adding", "f8"), ("trade", "i8")])
-TOTALS = np.dtype([("cash", "f8"), ("fills", "i8"), ("trades", "i8"), ("skipped", "i8")])
+DUST = 1e-12  # of the equity: an order this small is only rounding
 
 
-@dataclass(frozen=True, eq=False)
-class Ledger:
-    """What an account did over a window."""
+class Book(NamedTuple):
+    """The account as it runs. The first five are by symbol."""
 
-    market: Market
-    orders: Orders
-    trading: Trading
-    equity: np.ndarray  # at each close
-    positions: np.ndarray  # how many there are at each close
+    shares: np.ndarray
+    orders: np.ndarray  # the weight that waits for the next open, or NaN
+    adding: np.ndarray
+    trades: np.ndarray  # the number of the trade that is open
+    borrowed: np.ndarray  # interest since the symbol's last fill
+    totals: np.ndarray
     fills: np.ndarray
-    trade_count: int
-    skipped: int  # entries that the cash could not pay for
-
-    @property
-    def times(self) -> pd.DatetimeIndex:
-        return self.market.times[self.orders.first : self.orders.last + 1]
-
-    @property
-    def bars_per_year(self) -> float:
-        return self.trading.bars_per_year or self.market.bars_per_year
-
-    @cached_property
-    def returns(self) -> np.ndarray:
-        return returns_of(self.equity)
-
-    @cached_property
-    def ratios(self) -> Ratios:
-        lacking = self.market.bars_lacking(self.orders.first, self.orders.last)
-        return Ratios.of(self.returns, self.bars_per_year, self.trading.risk_free, lacking=lacking)
-
-    @property
-    def sharpe(self) -> float:
-        return float(self.ratios.sharpe()[0])
-
-    @cached_property
-    def _ends(self) -> tuple[np.ndarray, np.ndarray]:
-        """Each trade's first and last fill."""
-        fills, last = self.fills, np.zeros(self.trade_count, int)
-        np.maximum.at(last, fills["trade"], np.arange(len(fills)))
-        return fills[fills["shares"] == fills["held"]], fills[last]
-
-    @cached_property
-    def profits(self) -> np.ndarray:
-        """Of each trade. One that is still open is valued at the last close."""
-        fills, (_, latest) = self.fills, self._ends
-        spent = np.bincount(fills["trade"], fills["shares"] * fills["price"] + fills["cost"])
-        return latest["held"] * self.market.quotes.closes[self.orders.last, latest["symbol"]] - spent
-
-    def trades(self) -> pd.DataFrame:
-        entries, exits = self._ends
-        times, ended = self.market.times.to_numpy(), exits["held"] == 0
-        columns = {
-            "entry_time": times[entries["slot"]],
-            "entry_price": entries["price"],
-            "exit_time": np.where(ended, times[exits["slot"]], np.datetime64("NaT", "us")),
-            "exit_price": np.where(ended, exits["price"], np.nan),
-            "shares": entries["shares"],
-            "pnl": self.profits,
-            "symbol": np.array([prices.symbol for prices in self.market.prices], object)[entries["symbol"]],
-        }
-        return pd.DataFrame(columns, copy=False)
+    closes: np.ndarray
 
 
 def trade(market: Market, orders: Orders, trading: Trading) -> Ledger:
-    equity, positions, fills, totals = _trade(market.quotes, orders, Costs.of(trading))
-    return Ledger(
-        market, orders, trading, equity, positions, fills, int(totals["trades"][0]), int(totals["skipped"][0])
+    symbols = len(market.prices)
+    # A reversal takes two fills. Room that is never written costs no memory.
+    fills = np.empty(2 * orders.weights.size + len(orders.exits) + symbols, FILL)
+    shares, waiting, adding, borrowed = np.zeros((4, symbols))
+    closes = np.zeros(orders.last + 1 - orders.first, CLOSE)
+    book = Book(
+        shares, waiting, adding, np.zeros(symbols, np.int64), borrowed, np.zeros(1, TOTALS), fills, closes
     )
-
-
-@kernel(allocates=True)
-def _trade(quotes: Quotes, orders: Orders, costs: Costs) -> tuple:
-    closes, symbols = orders.weights.shape
-    equity, positions = np.empty(closes), np.zeros(closes, np.int64)
-    book, totals = np.zeros(symbols, POSITION), np.zeros(1, TOTALS)
-    fills = np.empty(orders.weights.size + len(orders.exits), FILL)  # What is never written costs no memory.
-    totals[0].cash, waiting, exit = costs.cash, False, 0
-    book["order"][:] = np.nan
-    for close in range(closes):
-        slot = orders.first + close
-        if waiting:
-            waiting = _fill_orders(quotes, slot, orders.band, costs, book, totals, fills)
-        while exit < len(orders.exits) and orders.exits[exit].slot == slot:
-            symbol, price = orders.exits[exit].symbol, orders.exits[exit].price
-            book[symbol].order = 0
-            if book[symbol].shares:
-                _fill(slot, symbol, -book[symbol].shares, price, costs, book, totals, fills)
-            exit += 1
-        equity[close] = totals[0].cash
-        for symbol in range(symbols):
-            equity[close] += book[symbol].shares * quotes.closes[slot, symbol]
-            positions[close] += book[symbol].shares != 0
-            if not np.isnan(orders.weights[close, symbol]):
-                book[symbol].order, waiting = orders.weights[close, symbol], True
-    return equity, positions, fills[: totals[0].fills].copy(), totals
+    _trade(market.quotes, orders, Costs.of(trading, market.bars_per_year), book)
+    return Ledger(market, orders, trading, closes, fills[: book.totals["fills"][0]], borrowed, book.totals[0])
 
 
 @kernel()
-def _fill_orders(
-    quotes: Quotes,
-    slot: int,
-    band: float,
-    costs: Costs,
-    book: np.ndarray,
-    totals: np.ndarray,
-    fills: np.ndarray,
-) -> bool:
-    """Cut first, and then add as much as the cash allows. True if some orders must wait."""
-    opens, equity = quotes.opens, totals[0].cash
-    for symbol in range(len(book)):
-        equity += book[symbol].shares * opens[slot, symbol]
-    needed, additions = 0.0, 0
-    for symbol in range(len(book)):
-        position, price = book[symbol], opens[slot, symbol]
-        position.adding = 0
-        if np.isnan(position.order) or not quotes.tradable[slot, symbol]:
+def _trade(quotes: Quotes, orders: Orders, costs: Costs, book: Book) -> None:
+    totals, exits = book.totals[0], orders.exits
+    totals.cash, book.orders[:] = costs.cash, np.nan
+    is_waiting, exit, decision = False, 0, 0
+    for slot in range(orders.first, orders.last + 1):
+        equity = totals.cash + _value(book.shares, quotes.opens[slot])[0] if is_waiting else 0.0
+        for is_later in range(2):
+            while exit < len(exits) and exits[exit].slot == slot and exits[exit].is_later == is_later:
+                symbol = exits[exit].symbol
+                if book.orders[symbol] * book.shares[symbol] > 0:
+                    book.orders[symbol] = np.nan
+                _close(slot, symbol, exits[exit].price, exits[exit].reason, costs, book)
+                exit += 1
+            if is_waiting and not is_later:
+                is_waiting = _fill_orders(quotes, slot, max(equity, 0), orders, costs, book)
+        if not _mark(quotes.closes[slot], slot, slot - orders.first, costs, book):
+            return
+        if decision < len(orders.deciding) and orders.deciding[decision] == slot:
+            for symbol, weight in enumerate(orders.weights[decision]):
+                if not np.isnan(weight):
+                    is_needed = weight != 0 or book.shares[symbol] != 0
+                    book.orders[symbol], is_waiting = weight if is_needed else np.nan, is_waiting or is_needed
+            decision += 1
+
+
+@kernel()
+def _fill_orders(quotes: Quotes, slot: int, equity: float, orders: Orders, costs: Costs, book: Book) -> bool:
+    """Close and cut first, and then add as much as the leverage allows. True if some orders must wait."""
+    opens, totals = quotes.opens[slot], book.totals[0]
+    needed, additions, is_waiting = 0.0, 0, False
+    for symbol in range(len(opens)):
+        weight, price, book.adding[symbol] = book.orders[symbol], opens[symbol], 0
+        if np.isnan(weight):
             continue
-        wanted = position.order * equity / price
-        if wanted and position.shares and abs(position.shares - wanted) <= band * wanted:
+        if not quotes.tradable[slot, symbol]:
+            is_waiting = True
             continue
-        if wanted > position.shares:
-            position.adding = wanted - position.shares
-            needed, additions = needed + position.adding * (price + cost_a_share(price, costs)), additions + 1
-        elif position.shares > max(wanted, 0):
-            _fill(
-                slot,
-                symbol,
-                tradable_shares(max(wanted, 0), costs) - position.shares,
-                price,
-                costs,
-                book,
-                totals,
-                fills,
+        book.orders[symbol], value, wanted = np.nan, book.shares[symbol] * price, weight * equity
+        if value * weight <= 0 or not wanted:
+            _close(slot, symbol, price, RULE, costs, book)
+        elif abs(value - wanted) <= orders.band * abs(wanted):
+            continue
+        elif abs(value) > abs(wanted):
+            cut = tradable_shares(wanted / price, costs) - book.shares[symbol]
+            if cut:
+                _fill(slot, symbol, cut, price, weight, RULE, costs, book)
+            continue
+        if wanted:
+            book.orders[symbol], book.adding[symbol] = weight, wanted / price - book.shares[symbol]
+            needed += abs(book.adding[symbol]) * (
+                price + orders.leverage * cost_a_share(price, weight, costs)
             )
-    affordable = min(1, (totals[0].cash - additions * costs.fixed_fee) / needed) if additions else 0.0
-    waiting = False
-    for symbol in range(len(book)):
-        position = book[symbol]
-        shares = tradable_shares(position.adding * affordable, costs)
-        if shares > 0:
-            _fill(slot, symbol, shares, opens[slot, symbol], costs, book, totals, fills)
-        if quotes.tradable[slot, symbol]:
-            totals[0].skipped += position.order > 0 and not position.shares
-            position.order = np.nan
-        waiting |= not np.isnan(position.order)
-    return waiting
+            additions += 1
+    if additions:
+        net, gross = _value(book.shares, opens)
+        affordable = min(
+            max(orders.leverage * (totals.cash + net - additions * costs.fixed_fee) - gross, 0) / needed, 1
+        )
+        for symbol in range(len(opens)):
+            if book.adding[symbol]:
+                shares = tradable_shares(book.adding[symbol] * affordable, costs)
+                if abs(shares) * opens[symbol] > DUST * equity:
+                    _fill(slot, symbol, shares, opens[symbol], book.orders[symbol], RULE, costs, book)
+                totals.skipped += not book.shares[symbol]
+                book.orders[symbol] = np.nan
+    return is_waiting
+
+
+@kernel()
+def _mark(closes: np.ndarray, slot: int, number: int, costs: Costs, book: Book) -> bool:
+    """Charge interest, and record the close. False if that ends the account."""
+    totals, record = book.totals[0], book.closes[number]
+    net, gross = _value(book.shares, closes)
+    long, short = (gross + net) / 2, (gross - net) / 2
+    if costs.borrow and gross:
+        # What negative cash costs is shared among the longs, which it paid for.
+        on_longs = max(-totals.cash, 0) / long if long > 0 else 0.0
+        for symbol, shares in enumerate(book.shares):
+            interest = costs.borrow * abs(shares) * closes[symbol] * (1 if shares < 0 else on_longs)
+            book.borrowed[symbol] += interest
+            totals.cash -= interest
+    if totals.cash + net > 0:
+        record.equity, record.long, record.short = totals.cash + net, long, short
+        return True
+    for symbol in range(len(closes)):
+        _close(slot, symbol, closes[symbol], RUIN, Costs(0.0, 0.0, 0.0, 0.0, 0.0, False), book)
+    totals.ruined_at = slot
+    return False
+
+
+@kernel(fastmath={"reassoc"})
+def _value(shares: np.ndarray, prices: np.ndarray) -> tuple[float, float]:
+    """Of the positions: net, and with the shorts counted as longs."""
+    net = gross = 0.0
+    for symbol in range(len(shares)):
+        net += shares[symbol] * prices[symbol]
+        gross += abs(shares[symbol] * prices[symbol])
+    return net, gross
+
+
+@kernel()
+def _close(slot: int, symbol: int, price: float, reason: int, costs: Costs, book: Book) -> None:
+    if book.shares[symbol]:
+        _fill(slot, symbol, -book.shares[symbol], price, 0.0, reason, costs, book)
 
 
 @kernel()
 def _fill(
-    slot: int,
-    symbol: int,
-    shares: float,
-    price: float,
-    costs: Costs,
-    book: np.ndarray,
-    totals: np.ndarray,
-    fills: np.ndarray,
+    slot: int, symbol: int, shares: float, price: float, weight: float, reason: int, costs: Costs, book: Book
 ) -> None:
-    position, total, fill = book[symbol], totals[0], fills[totals[0].fills]
-    if not position.shares:
-        position.trade = total.trades
-        total.trades += 1
-    position.shares += shares
-    fill.slot, fill.symbol, fill.trade, fill.weight = slot, symbol, position.trade, position.order
-    fill.shares, fill.held, fill.price = shares, position.shares, price
-    fill.cost = abs(shares) * cost_a_share(price, costs) + costs.fixed_fee
-    total.cash -= shares * price + fill.cost
-    total.fills += 1
+    totals = book.totals[0]
+    fill = book.fills[totals.fills]
+    if not book.shares[symbol]:
+        book.trades[symbol] = totals.trades
+        totals.trades += 1
+    book.shares[symbol] += shares
+    fill.slot, fill.symbol, fill.trade, fill.reason = slot, symbol, book.trades[symbol], reason
+    fill.shares, fill.held, fill.price, fill.weight = shares, book.shares[symbol], price, weight
+    fill.cost = abs(shares) * cost_a_share(price, shares, costs) + costs.fixed_fee
+    fill.interest, book.borrowed[symbol] = book.borrowed[symbol], 0
+    totals.cash -= shares * price + fill.cost
+    totals.fills += 1

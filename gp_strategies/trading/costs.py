@@ -13,19 +13,23 @@ A_HAIR_MORE = 1 + 1e-14
 
 class Costs(NamedTuple):
     cash: float
-    fee: float
+    buying: float  # slippage and the fee on the worse price, as a share of the price
+    selling: float
     fixed_fee: float
+    borrow: float  # a bar
     whole_shares: bool
 
     @classmethod
-    def of(cls, trading: Trading) -> "Costs":
-        return cls(trading.cash, trading.fee, trading.fixed_fee, trading.shares == "whole")
+    def of(cls, trading: Trading, bars_per_year: float) -> "Costs":
+        buying, selling = (trading.slippage + trading.fee * (1 + side * trading.slippage) for side in (1, -1))
+        borrow = trading.borrow / (trading.bars_per_year or bars_per_year)
+        return cls(trading.cash, buying, selling, trading.fixed_fee, borrow, trading.shares == "whole")
 
 
 @kernel()
-def cost_a_share(price: float, costs: Costs) -> float:
-    """An order also pays `costs.fixed_fee`."""
-    return price * costs.fee
+def cost_a_share(price: float, direction: float, costs: Costs) -> float:
+    """`direction` is above 0 to buy. An order also pays `costs.fixed_fee`."""
+    return price * (costs.buying if direction > 0 else costs.selling)
 
 
 @kernel()

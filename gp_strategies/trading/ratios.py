@@ -1,6 +1,7 @@
 """Ratios of returns, for a search's whole generation and for one account alike."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -62,6 +63,26 @@ class Ratios:
 
     def _annual_excess(self) -> np.ndarray:
         return self.sums["total"] / self.bars * self.bars_per_year - self.risk_free
+
+
+class Regression(NamedTuple):
+    """Of an account's excess returns on buy-and-hold's. `alpha` is a bar. NaN where a divisor is 0."""
+
+    beta: float
+    alpha: float
+    alpha_t: float
+
+    @classmethod
+    @np.errstate(all="ignore")
+    def of(cls, returns: np.ndarray, buy_and_hold: np.ndarray, rate: float) -> "Regression":
+        bars = np.float64(len(returns))
+        ours, theirs = returns.sum() / bars, buy_and_hold.sum() / bars
+        market = buy_and_hold - theirs
+        spread = market @ market
+        beta = market @ returns / spread
+        alpha, residuals = ours - rate - beta * (theirs - rate), returns - ours - beta * market
+        error = np.sqrt(residuals @ residuals / (bars - 2) * (1 / bars + (theirs - rate) ** 2 / spread))
+        return cls(beta, alpha, alpha / error if error > ROUNDING else np.nan)
 
 
 def returns_of(equity: np.ndarray) -> np.ndarray:

@@ -1,7 +1,10 @@
 """Replaying a given strategy: its decisions and its backtest."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Self
 
+import numpy as np
 import pandas as pd
 from pydantic import Field
 
@@ -9,15 +12,14 @@ from gp_strategies.config import Settings
 from gp_strategies.errors import InputError
 from gp_strategies.features.features import Features
 from gp_strategies.features.predicates import Predicate
-from gp_strategies.market.market import Market
+from gp_strategies.market.dates import in_use, price_notes
 from gp_strategies.market.prices import Prices, bars_before, bars_through
-from gp_strategies.market.splits import check_gaps
 from gp_strategies.records import Record
-from gp_strategies.rules.language import BUY_AND_HOLD, Rule, predicates_in
+from gp_strategies.rules.language import Rule, predicates_in
 from gp_strategies.rules.strategy import Strategy
-from gp_strategies.trading.account import Ledger, trade
-from gp_strategies.trading.metrics import Metrics, account_notes, equity_table
-from gp_strategies.trading.orders import Stint, place_orders
+from gp_strategies.trading.desk import Desk
+from gp_strategies.trading.ledger import Ledger
+from gp_strategies.trading.metrics import Contribution, Metrics, account_notes, equity_table
 
 
 class Period(Record):
@@ -27,44 +29,43 @@ class Period(Record):
 
 
 class Replay:
-    """A rule's decisions on one symbol, inside `data.start` and `data.end`."""
+    """A rule's decisions on a market, inside `data.start` and `data.end`."""
 
-    def __init__(self, rule: Rule, prices: Prices, settings: Settings) -> None:
+    def __init__(self, rule: Rule, symbols: Sequence[Prices], settings: Settings) -> None:
         self.rule, self.settings = rule, settings
-        self.first, self.last = prices.span(settings.data.start, settings.data.end)
-        self.prices = prices.between(0, self.last)
-        self.features = Features(Market((self.prices,)), settings.levels.window)
+        self.market, self._absent = in_use(symbols, settings.data)
+        self.first = bars_before(self.market.times, settings.data.start) if settings.data.start else 0
+        self.last = len(self.market.times) - 1
+        self.features = Features(self.market, settings.levels.window)
         self.features.refuse_look_ahead(predicates_in(rule))
-        self.stint = Stint.of(rule, self.features, self.first)
-        self.ready = int(self.stint.ready[0])
+        self.desk = Desk(self.features, settings)
+        self.stint = self.desk.stint(rule, self.first, settings.exits)
+        self.ready = int(self.stint.ready.min())
 
-    def ledger(self, rule: Rule, first: int, last: int) -> Ledger:
-        market = self.features.market
-        return trade(
-            market, place_orders(market, [Stint.of(rule, self.features, first)], last), self.settings.trading
-        )
+    def ledgers(self, first: int, last: int) -> tuple[Ledger, Ledger]:
+        """The rule's account, and buy-and-hold's."""
+        return self.desk.ledger([replace(self.stint, first=first)], last), self.desk.buy_and_hold(first, last)
 
     def notes(self, first: int) -> list[str]:
-        """The prices' notes. A gap from bar `first` on that looks like a split is an error."""
-        return [
-            *self.prices.notes,
-            *check_gaps(self.prices.confirmed(), first, self.last, self.settings.data),
-        ]
+        """The prices' notes. A gap from slot `first` on that looks like a split is an error."""
+        return [*self._absent, *price_notes(self.market, first, self.settings.data)]
 
     def never_defined(self) -> str:
+        if self.features.bits(predicates_in(self.rule)).ready.min() <= self.last:
+            return f"sizing.volatility needs over 60 bars, and {self.market.name} has {self.last + 1:,}."
         return never_defined(self.features, predicates_in(self.rule))
 
     def periods(self, training: tuple[str, str]) -> list[Period]:
         """The parts of the window after, in and before the rule's training, each with fresh cash."""
-        times = self.features.market.times
-        start, end = bars_before(times, training[0]), bars_through(times, training[1]) - 1
+        start, end = (
+            bars_before(self.market.times, training[0]),
+            bars_through(self.market.times, training[1]) - 1,
+        )
         spans = {"after training": (end, self.last), "training": (start, end), "before training": (0, start)}
         periods = []
         for name, (first, last) in spans.items():
             if (first := max(first, self.first)) < (last := min(last, self.last)):
-                ours, theirs = (
-                    Metrics.of(self.ledger(rule, first, last)) for rule in (self.rule, BUY_AND_HOLD)
-                )
+                ours, theirs = Metrics.side_by_side(*self.ledgers(first, last))
                 periods.append(Period(name=name, strategy=ours, buy_and_hold=theirs))
         return periods
 
@@ -76,6 +77,7 @@ class Replayed(Record):
     strategy: Metrics
     buy_and_hold: Metrics
     periods: list[Period]  # empty unless the rule's training dates are known
+    contributions: list[Contribution]
     notes: list[str]
     rule: Rule = Field(exclude=True, repr=False)
     settings: Settings = Field(exclude=True, repr=False)
@@ -83,15 +85,15 @@ class Replayed(Record):
     equity: pd.DataFrame = Field(exclude=True, repr=False)
 
     @classmethod
-    def of(cls, strategy: Strategy, prices: Prices, settings: Settings) -> Self:
-        replay, training = Replay(strategy.rule, prices.confirmed(), settings), strategy.origin.training
-        market, first, last = replay.features.market, replay.first, replay.last
+    def of(cls, strategy: Strategy, symbols: Sequence[Prices], settings: Settings) -> Self:
+        replay = Replay(strategy.rule, [prices.confirmed() for prices in symbols], settings)
+        market, first, last, training = replay.market, replay.first, replay.last, strategy.origin.training
         if first == last:
             raise InputError(
                 f"A backtest needs two bars or more, and the window holds only {market.stamp(last)}."
             )
         notes = replay.notes(first)
-        traded, buy_and_hold = (replay.ledger(rule, first, last) for rule in (strategy.rule, BUY_AND_HOLD))
+        traded, buy_and_hold = replay.ledgers(first, last)
         notes += account_notes(traded, buy_and_hold)
         if replay.ready > last:
             notes.append(replay.never_defined())
@@ -99,11 +101,13 @@ class Replayed(Record):
             notes.append(
                 f"The rule stays flat until {market.stamp(replay.ready)}, while its indicators warm up."
             )
+        ours, theirs = Metrics.side_by_side(traded, buy_and_hold)
         return cls(
             symbol=market.name,
-            strategy=Metrics.of(traded),
-            buy_and_hold=Metrics.of(buy_and_hold),
+            strategy=ours,
+            buy_and_hold=theirs,
             periods=replay.periods(training) if training else [],
+            contributions=Contribution.each(traded),
             notes=notes,
             rule=strategy.rule,
             settings=settings,
@@ -114,7 +118,7 @@ class Replayed(Record):
 
 def never_defined(features: Features, predicates: list[Predicate]) -> str:
     slowest, prices = (
-        predicates[features.bits(predicates).defined_from[:, 0].argmax()],
+        predicates[np.argmax(features.bits(predicates).defined_from[:, 0])],
         features.market.prices[0],
     )
     volume = "" if prices.bars["Volume"].any() else " and no volume"

@@ -1,4 +1,4 @@
-"""The account's shortcut for one symbol that is never resized: it visits only the ends of each trade.
+"""The account's shortcut for one symbol that is all in or out: it visits only the ends of each trade.
 
 A search scores a whole generation with it in one call. The tests hold it to the same trades as the account's.
 """
@@ -12,50 +12,46 @@ from gp_strategies.compiled import kernel
 from gp_strategies.features.bits import pack
 from gp_strategies.market.market import Market
 from gp_strategies.rules.deciding import NONE, Workspace, evaluate
-from gp_strategies.rules.opcodes import Trees
-from gp_strategies.trading.costs import Costs, affordable_shares, cost_a_share
-from gp_strategies.trading.orders import is_set
+from gp_strategies.rules.opcodes import NO_VALUE, Trees
+from gp_strategies.trading.costs import Costs
+from gp_strategies.trading.exits import BARS, DAILY, RULE, Ranges, levels, reached
+from gp_strategies.trading.tallying import BAR, ONE, TALLY, Stretch, is_set, next_entry, with_trade
 
-ONE, TOP_BIT = np.uint64(1), np.uint64(63)
-# What to work out beside each rule's growth and trades.
-GROWTH, MOMENTS, TIMING, RETURNS = range(4)
-# All that a trade needs of a bar, in one cache line. `total` and `squares` are running sums: of the symbol's
-# returns up to the bar's close for MOMENTS, and of its gains before the bar's open for TIMING.
-BAR = np.dtype([(name, "f8") for name in ("open", "close", "total", "squares", "scale")])
-# `total` and `squares` are of the account's returns, or of its gains.
-TALLY = np.dtype([(name, "f8") for name in ("growth", "trades", "total", "squares", "bars_long")])
+TOP_BIT = np.uint64(63)
 
 
-class Stretch(NamedTuple):
-    """A window's bars, from the start of its first word. A last `BAR` beyond them opens at the last close."""
+class Guards(NamedTuple):
+    """The exits of a generation's trees."""
 
-    first: int
-    live: np.ndarray  # bits: the closes that decide
-    waiting: np.ndarray  # bits: the closes after which nothing fills
-    inside: np.ndarray  # bits: the closes before the last, after which every trade ends
-    bars: np.ndarray
-    closes: np.ndarray
+    fixed: np.ndarray  # a plan
+    genes: np.ndarray  # by opcode, the limit that a gene puts in its place in the plan
+    ranges: Ranges  # from the stretch's first bar
 
-    @classmethod
-    def of(cls, market: Market, first: int, last: int, ready: int) -> "Stretch":
-        base, quotes = first - first % 64, market.quotes
-        closes, bars = quotes.closes[base : last + 1, 0].copy(), np.zeros(last + 2 - base, BAR)
-        bars["open"], bars["close"][:-1] = np.append(quotes.opens[base : last + 1, 0], closes[-1]), closes
-        live = np.zeros(len(closes), bool)
-        live[max(first, ready) - base : -1] = True
-        # Inverted after packing, so that nothing fills in the padding after the last bar either.
-        waiting = ~pack(np.append(quotes.tradable[base + 1 : last + 1, 0], False))
-        return cls(
-            first - base, pack(live), waiting, pack(np.arange(len(closes)) < last - base), bars, closes
-        )
+
+def stretch_of(market: Market, first: int, last: int, ready: int) -> Stretch:
+    base, quotes = first - first % 64, market.quotes
+    closes, bars = quotes.closes[base : last + 1, 0].copy(), np.zeros(last + 2 - base, BAR)
+    bars["open"], bars["close"][:-1] = np.append(quotes.opens[base : last + 1, 0], closes[-1]), closes
+    inside = np.arange(base, last + 1) < last
+    live = inside & (np.arange(base, last + 1) >= max(first, ready))
+    # Inverted after packing, so that nothing fills in the padding after the last bar either.
+    waiting = ~pack(np.append(quotes.tradable[base + 1 : last + 1, 0], False))
+    peaks = np.maximum.reduceat(closes, np.arange(0, len(closes), 64))
+    return Stretch(first - base, pack(live), waiting, pack(inside), bars, closes, peaks)
 
 
 def tally(
-    trees: Trees, space: Workspace, stretch: Stretch, costs: Costs, wants: int, returns: np.ndarray
+    trees: Trees,
+    space: Workspace,
+    stretch: Stretch,
+    guards: Guards | None,
+    costs: Costs,
+    wants: int,
+    returns: np.ndarray,
 ) -> np.ndarray:
     """For RETURNS, each rule's go in its row of `returns`, which starts at the stretch's first bar."""
     tallies = np.empty(len(trees.ends), TALLY)
-    _tally(trees, space, stretch, costs, wants, returns, tallies)
+    _tally(trees, space, stretch, guards, guards and guards.fixed.copy(), costs, wants, returns, tallies)
     return tallies
 
 
@@ -64,111 +60,113 @@ def _tally(
     trees: Trees,
     space: Workspace,
     stretch: Stretch,
+    guards: Any,
+    plan: Any,
     costs: Costs,
     wants: int,
     returns: np.ndarray,
     tallies: np.ndarray,
 ) -> None:
+    """Without `guards`, numba compiles none of the code for exits."""
     for rule in range(len(trees.ends)):
-        evaluate(trees.opcodes, trees.ends[rule - 1] if rule else 0, trees.ends[rule], space)
-        enters, leaves = space.rows[space.stack[0]], space.rows[space.stack[1]]
-        sums = (costs.cash, 0.0, 0.0, 0.0, 0.0)
-        wanted = held = entry = NONE
+        start, stop = trees.ends[rule - 1] if rule else 0, trees.ends[rule]
+        evaluate(trees.opcodes, start, stop, space)
+        if guards is not None:
+            _read_genes(trees.opcodes[start:stop], space.meanings, guards, plan)
+        rows, planes = space.rows, space.stack
+        goes_short, sums = planes[2] != space.predicates, (costs.cash, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, NONE)
+        wants_long = wants_short = was_long = was_short = short = entry = NONE
+        side = 0
         for word in range(len(stretch.live)):
-            enter, waiting = enters[word] & stretch.live[word], stretch.waiting[word]
-            after = _carried(enter, ~(enter | leaves[word] & stretch.live[word]), wanted)
-            wanted = after >> TOP_BIT
-            if waiting:
-                after = _carried(after & ~waiting, waiting, held) & stretch.inside[word]
-            held, flips = after >> TOP_BIT, after ^ (after << ONE | held)
+            live = stretch.live[word]
+            buys, shorts = rows[planes[0], word] & live, rows[planes[2], word] & live
+            long, wants_long = _held(
+                buys, shorts | rows[planes[1], word] & live, wants_long, was_long, stretch, word
+            )
+            was_long, flips = long >> TOP_BIT, long ^ (long << ONE | was_long)
+            if goes_short:
+                short, wants_short = _held(
+                    shorts, buys | rows[planes[3], word] & live, wants_short, was_short, stretch, word
+                )
+                was_short, flips = short >> TOP_BIT, flips | short ^ (short << ONE | was_short)
             while flips:
-                bar = np.uint64(64 * word + 1) + trailing_zeros(flips)  # type: ignore[call-arg]
-                flips &= flips - ONE
-                if entry:
-                    sums = _with_trade(sums, entry, bar, enters, stretch, costs, wants, returns, rule)
-                entry = NONE if entry else bar
+                place: Any = trailing_zeros(flips)  # type: ignore[call-arg]
+                flips, bar = flips & flips - ONE, np.uint64(64 * word + 1) + place
+                while side:
+                    enters = rows[planes[1 - side]]
+                    exit, price, reason = bar, stretch.bars[bar].open, RULE
+                    if guards is not None:
+                        exit, price, reason = _first_exit(side, entry, bar, stretch, plan, guards.ranges)
+                    is_later = reason != RULE and (
+                        reason == DAILY or exit == entry or price != stretch.bars[exit].open
+                    )
+                    sums = with_trade(
+                        sums, side, entry, exit, price, is_later, enters, stretch, costs, wants, returns, rule
+                    )
+                    if reason != RULE:
+                        entry = next_entry(
+                            enters, stretch, exit if reason == DAILY else _fresh(enters, exit, bar), bar
+                        )
+                    side = side if reason != RULE and entry < bar else 0
+                side, entry = np.int64(long >> place & ONE) - np.int64(short >> place & ONE), bar
         result = tallies[rule]
-        cash, result.trades, result.total, result.squares, result.bars_long = sums
+        cash, result.trades, result.total, result.squares, result.signed_squares, result.exposure, _, _ = sums
         result.growth = cash / costs.cash
 
 
 @kernel(inline="always")
-def _with_trade(
-    sums: tuple,
-    entry: Any,
-    exit: Any,
-    enters: np.ndarray,
-    stretch: Stretch,
-    costs: Costs,
-    wants: int,
-    returns: np.ndarray,
-    rule: int,
-) -> tuple:
-    """The cash and the tally's sums after one more trade. An entry that it can't pay for is tried later."""
-    (before, trades, total, squares, bars_long), bars, closes = sums, stretch.bars, stretch.closes
-    shares = price = 0.0
-    while entry < exit:
-        price = bars[entry].open + cost_a_share(bars[entry].open, costs)
-        shares = affordable_shares(before - costs.fixed_fee, price, costs)
-        if shares > 0:
-            break
-        entry = np.uint64(_next_try(enters, stretch.waiting, np.int64(entry), np.int64(exit)))
-    if entry >= exit:
-        return sums
-    is_closed = exit < len(closes)
-    exit_cost = cost_a_share(bars[exit].open, costs) if is_closed else 0.0
-    fixed_fees = 2 * costs.fixed_fee if is_closed else costs.fixed_fee
-    cash = before - fixed_fees + shares * (bars[exit].open - exit_cost - price)
-    if wants == TIMING:
-        fixed = costs.fixed_fee / shares if costs.fixed_fee else 0.0
-        paid = (price - bars[entry].open + fixed) * bars[entry].scale + (exit_cost + fixed) * bars[exit].scale
-        total += bars[exit].total - bars[entry].total - paid
-        squares += bars[exit].squares - bars[entry].squares
-        bars_long += np.int64(exit - entry)
-    elif wants != GROWTH:
-        last, left = exit - ONE, before - costs.fixed_fee - shares * price if costs.whole_shares else 0.0
-        opening = (left + shares * bars[entry].close) / before - 1
-        closing = cash / (left + shares * bars[last].close) - 1
-        if wants == RETURNS:
-            returns[rule, entry], returns[rule, exit] = opening, closing
-            for bar in range(entry, last):
-                returns[rule, bar + ONE] = _change(closes, bar, left / shares)
-        # Fully invested, the account's returns are the symbol's.
-        inside = bars[last].total - bars[entry].total, bars[last].squares - bars[entry].squares
-        if left and wants == MOMENTS:
-            inside = _moments(closes, entry, last, left / shares)
-        total += opening + closing + inside[0]
-        squares += opening * opening + closing * closing + inside[1]
-    return cash, trades + 1, total, squares, bars_long
+def _held(enter: Any, leave: Any, wanted: Any, held: Any, stretch: Stretch, word: int) -> tuple:
+    """For one side: the closes after whose next open it is held, and whether the word's last close wants
+    it.
+    """
+    after, waiting = _carried(enter, ~(enter | leave), wanted), stretch.waiting[word]
+    if waiting:
+        return _carried(after & ~waiting, waiting, held) & stretch.inside[word], after >> TOP_BIT
+    return after, after >> TOP_BIT
 
 
 @kernel()
-def _carried(enter: int, keep: int, before: int) -> int:
+def _carried(enter: Any, keep: Any, before: Any) -> Any:
     """An addition's carry starts at an enter bit and runs through keep bits, just as a position does."""
     return enter | keep & (((enter | keep) + enter + before) ^ keep)
 
 
 @kernel()
-def _next_try(enter: np.ndarray, waiting: np.ndarray, close: int, exit: int) -> int:
-    """The bar on which the next enter from `close` on would fill, or one at or after `exit`."""
-    while close < exit and not is_set(enter, close):
-        close += 1
-    while close < exit and is_set(waiting, close):
-        close += 1
-    return close + 1
+def _read_genes(opcodes: np.ndarray, meanings: np.ndarray, guards: Guards, plan: np.ndarray) -> None:
+    for place in range(len(plan)):
+        plan[place] = guards.fixed[place]
+    for opcode in opcodes:
+        if meanings[opcode].holds_genes and meanings[opcode].exit != NO_VALUE:
+            plan[meanings[opcode].exit] = guards.genes[opcode]
+
+
+@kernel(inline="always")
+def _first_exit(side: int, entry: Any, end: Any, stretch: Stretch, plan: np.ndarray, ranges: Ranges) -> tuple:
+    """The bar, price and reason of a trade's exit, if the rule itself ends it at the open of `end`."""
+    bars, stop = stretch.bars, end
+    if plan[BARS].size < end - entry:
+        stop = entry + np.uint64(plan[BARS].size)
+        while stop < end and is_set(stretch.waiting, stop - ONE):
+            stop += ONE
+    best, is_daily = bars[entry].open, plan[DAILY].size < np.inf
+    at = levels(plan, ranges, 0, side, np.int64(entry), best, best)
+    is_trailing = at[1] > -np.inf
+    if is_daily or is_trailing or at[0] > -np.inf or at[2] < np.inf:
+        for bar in range(entry, stop):
+            reason, price = reached(at, side, bars[bar].open, ranges.highs[bar, 0], ranges.lows[bar, 0])
+            if reason != RULE:
+                return bar, price, reason
+            if is_daily and ranges.ends_day[bar, 0]:
+                return bar, bars[bar].close, DAILY
+            if is_trailing:
+                best = side * max(side * best, side * bars[bar].close)
+                at = levels(plan, ranges, 0, side, np.int64(entry), bars[entry].open, best)
+    return stop, bars[stop].open, BARS if stop < end else RULE
 
 
 @kernel()
-def _change(closes: np.ndarray, bar: int, idle: float) -> float:
-    """The account's return from a close to the next, with `idle` cash for each share."""
-    return (closes[bar + ONE] - closes[bar]) / (closes[bar] + idle)
-
-
-@kernel(fastmath={"reassoc"})
-def _moments(closes: np.ndarray, first: int, last: int, idle: float) -> tuple[float, float]:
-    total = squares = 0.0
-    for bar in range(first, last):
-        change = _change(closes, bar, idle)
-        total += change
-        squares += change * change
-    return total, squares
+def _fresh(enters: np.ndarray, exit: Any, end: Any) -> Any:
+    """The first close from `exit` on at which the word for the side would be fresh."""
+    while exit < end and is_set(enters, exit - ONE):
+        exit += ONE
+    return exit

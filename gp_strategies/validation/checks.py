@@ -1,13 +1,16 @@
 """What stands beside the verdict: how sure, how recent and how fragile the lead over buy-and-hold is."""
 
+from dataclasses import replace
 from statistics import NormalDist
 
 import numpy as np
 
+from gp_strategies.features.bits import pack, unpack
 from gp_strategies.records import Record, finite
 from gp_strategies.search.generating import simple_trees
 from gp_strategies.search.loop import Evolution
-from gp_strategies.trading.account import Ledger, trade
+from gp_strategies.trading.account import trade
+from gp_strategies.trading.ledger import Ledger
 from gp_strategies.trading.metrics import Metrics
 from gp_strategies.trading.ratios import Ratios
 from gp_strategies.validation.fills import Doubt, doubt_fills
@@ -53,13 +56,12 @@ def latest_third(traded: Ledger, benchmark: Ledger) -> Third:
 
 def run_checks(walk: Walk, latest: Evolution, seed: int) -> Checks:
     traded = walk.ledger
-    weights = np.roll(traded.orders.weights, 1, axis=0)
-    weights[0] = np.nan
+    late = [replace(stint, decisions=_a_bar_later(stint.decisions)) for stint in walk.stints]
     return Checks(
         sharpe_lead_interval=_lead_interval(traded, walk.benchmark, seed),
         deflated_sharpe=_deflated_winner(walk.study, latest),
         break_even_fee=_break_even_fee(traded, walk.benchmark),
-        delayed=Metrics.of(trade(traded.market, traded.orders._replace(weights=weights), traded.trading)),
+        delayed=Metrics.of(walk.study.desk.ledger(late, traded.orders.last), walk.benchmark),
         doubt=doubt_fills(traded),
     )
 
@@ -77,7 +79,7 @@ def deflated_sharpe(
 
 
 def _deflated_winner(study: Study, latest: Evolution) -> float | None:
-    winner = study.ledger(study.pset.rule(latest.best), study.plan.latest)
+    winner = study.ledgers(latest.strategy_of(latest.best), study.plan.latest)[0]
     if not winner.sharpe:
         return None
     trials = sum(generation.individuals for generation in latest.generations)
@@ -118,6 +120,12 @@ def _break_even_fee(traded: Ledger, benchmark: Ledger) -> float | None:
         return ours - theirs
 
     return round(bisect(lead, 0, HIGHEST_FEE, xtol=1e-7), 6) if lead(0) > 0 >= lead(HIGHEST_FEE) else None
+
+
+def _a_bar_later(decisions: np.ndarray) -> np.ndarray:
+    bits = np.roll(unpack(decisions, 64 * decisions.shape[-1]), 1, axis=-1)
+    bits[..., 0] = False
+    return pack(bits)
 
 
 def _ratios(like: Ledger, *returns: np.ndarray) -> Ratios:

@@ -16,7 +16,10 @@ import pandas as pd
 
 from gp_strategies.market.prices import Prices
 from gp_strategies.records import Record
-from gp_strategies.trading.account import Ledger, trade
+from gp_strategies.trading.account import trade
+from gp_strategies.trading.exits import RULE
+from gp_strategies.trading.following import EXIT
+from gp_strategies.trading.ledger import Ledger
 from gp_strategies.trading.ratios import ROUNDING
 from gp_strategies.validation.symptoms import REVERSING, symptoms_of
 
@@ -74,8 +77,8 @@ class Moves:
 def doubt_fills(traded: Ledger) -> Doubt | None:
     """None if the prices vouch for every fill."""
     market, orders, reasons = traded.market, traded.orders, Counter[str]()
-    weights, doubted, spreads = np.full_like(orders.weights, np.nan), 0, 0.0
-    reversing = []
+    weights, doubted, spreads = np.full((len(traded.closes), len(market.prices)), np.nan), 0, 0.0
+    reversing, exits = [], []
     for symbol in np.unique(traded.fills["symbol"]):
         first, last = market.bars(symbol, orders.first, orders.last)
         prices, slots = market.prices[symbol].between(first, last), market.slots[symbol][first : last + 1]
@@ -88,14 +91,31 @@ def doubt_fills(traded: Ledger) -> Doubt | None:
         doubtful = np.any(list(symptoms.values()), axis=0)
         doubted, spreads = doubted + int(doubtful.sum()), spreads + moves.half_spread * doubtful.sum()
         # No order overtakes an earlier one.
-        bars = np.maximum.accumulate(np.where(doubtful, moves.after_fading(bars), bars))
-        in_time = bars < len(slots)
-        weights[slots[bars[in_time]] - 1 - orders.first, symbol] = fills["weight"][in_time]
+        later = np.maximum.accumulate(np.where(doubtful, moves.after_fading(bars), bars))
+        # An exit that has to wait becomes an order at an open.
+        stands = (later == bars) & (fills["reason"] != RULE)
+        exits += [
+            (
+                one["slot"],
+                one["price"] != market.quotes.opens[one["slot"], symbol] or is_new,
+                symbol,
+                one["reason"],
+                one["price"],
+            )
+            for one, is_new in zip(fills[stands], np.diff(bars, prepend=-1)[stands] == 0)
+        ]
+        ordered = ~stands & (later < len(slots))
+        weights[slots[later[ordered]] - 1 - orders.first, symbol] = fills["weight"][ordered]
     if not doubted:
         return None
     # An account has one fee, so all its fills share the spreads that the doubtful ones pay.
     trading = traded.trading.model_copy(update={"fee": traded.trading.fee + spreads / len(traded.fills)})
-    cautious = trade(market, orders._replace(weights=weights), trading)
+    closes = np.arange(orders.first, orders.last + 1)
+    cautious = trade(
+        market,
+        orders._replace(deciding=closes, weights=weights, exits=np.sort(np.array(exits, EXIT))),
+        trading,
+    )
     return Doubt(
         reason=reasons.most_common(1)[0][0],
         fills_pct=100 * doubted / len(traded.fills),
@@ -112,6 +132,8 @@ def _without_timing_gaps(traded: Ledger, symbols: list[int]) -> Ledger:
         opens, closes = bars["Open"].to_numpy()[1:], bars["Close"].to_numpy()[:-1]
         fills, nights = traded.fills[traded.fills["symbol"] == symbol], slots[1:] - 1 - first
         shares = np.append(0, fills["held"])[fills["slot"].searchsorted(slots[1:])]
-        weights = shares * closes / traded.equity[nights]
+        weights = shares * closes / np.where(traded.equity[nights] > 0, traded.equity[nights], np.inf)
         growth[nights] -= (weights - weights.mean()) * (opens / closes - 1)
-    return replace(traded, equity=traded.equity[0] * np.append(1, growth.cumprod())) if symbols else traded
+    adjusted = traded.closes.copy()
+    adjusted["equity"][1:] = traded.equity[0] * growth.cumprod()
+    return replace(traded, closes=adjusted) if symbols else traded

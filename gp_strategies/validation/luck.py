@@ -4,11 +4,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from gp_strategies.config import Validation
 from gp_strategies.errors import InputError
+from gp_strategies.market.market import Market
 from gp_strategies.search.training import Fitter
+from gp_strategies.trading.metrics import equity_table
+from gp_strategies.trading.ratios import returns_of
 from gp_strategies.validation.fills import doubt_fills
+from gp_strategies.validation.flipping import USUAL_FLIPS, flipped_sharpes, lead_of
 from gp_strategies.validation.shuffling import shuffled
 from gp_strategies.validation.study import Study
 from gp_strategies.validation.verdict import ROUNDING, Verdict, verdict
@@ -34,21 +39,45 @@ class Shuffles:
     This is Besag and Clifford's sequential test, which stops at the tenth that matches the real one.
     """
 
-    def __init__(self, real: float, no_rule_tested: bool, most: int, sharpes: Sequence[float] = ()) -> None:
-        self.real, self.most = real, 0 if no_rule_tested else most
+    def __init__(
+        self,
+        real: float,
+        no_rule_tested: bool,
+        most: int,
+        sharpes: Sequence[float] = (),
+        enough: float = ENOUGH_MATCHES,
+    ) -> None:
+        self.real, self.most, self._enough = real, 0 if no_rule_tested else most, enough
         self.sharpes, self.matches = list[float](), 0
         for sharpe in sharpes:
             self.add(sharpe)
 
+    @classmethod
+    def flipped(
+        cls,
+        equity: pd.DataFrame,
+        bars_per_year: float,
+        risk_free: float,
+        no_rule_tested: bool,
+        most: int,
+        seed: int,
+    ) -> "Shuffles":
+        """A portfolio's whole test, from its equity table. Flips cost so little that it never stops early."""
+        ours, theirs = (returns_of(equity[name].to_numpy()) for name in ("strategy", "buy_and_hold"))
+        real, *sharpes = flipped_sharpes(
+            lead_of(ours, theirs, risk_free / bars_per_year), bars_per_year, seed, most
+        )
+        return cls(real, no_rule_tested, most, sharpes, np.inf)
+
     @property
     def settled(self) -> bool:
-        return self.matches == ENOUGH_MATCHES or len(self.sharpes) == self.most
+        return self.matches == self._enough or len(self.sharpes) == self.most
 
     @property
     def p_value(self) -> float:
         return (
-            ENOUGH_MATCHES / len(self.sharpes)
-            if self.matches == ENOUGH_MATCHES
+            self.matches / len(self.sharpes)
+            if self.matches == self._enough
             else (self.matches + 1) / (self.most + 1)
         )
 
@@ -58,13 +87,29 @@ class Shuffles:
             self.matches += sharpe >= self.real - ROUNDING
 
 
+def is_flipped(market: Market) -> bool:
+    """Symbols that list, delist and keep their own holidays can't be shuffled together."""
+    return len(market.prices) > 1
+
+
 def luck_test(study: Study, fitter: Fitter, seed: int) -> Luck:
-    walk = walk_forward(study, fitter, seed)
-    real, most = walk.ledger.sharpe, most_shuffles(study.settings.validation, 1) or USUAL_SHUFFLES
-    shuffles = Shuffles(real, walk.no_rule_tested, most)
+    walk, validation = walk_forward(study, fitter, seed), study.settings.validation
+    traded, flips = walk.ledger, is_flipped(study.market)
+    most = most_shuffles(validation if validation.shuffles else Validation(), 1, flips)
+    if flips:
+        shuffles = Shuffles.flipped(
+            equity_table(traded, walk.benchmark),
+            traded.bars_per_year,
+            traded.trading.risk_free,
+            walk.no_rule_tested,
+            most,
+            seed,
+        )
+    else:
+        shuffles = Shuffles(traded.sharpe, walk.no_rule_tested, most)
     while not shuffles.settled:
         shuffles.add(shuffled_sharpe(study, fitter, seed, len(shuffles.sharpes)))
-    judged = verdict(shuffles.p_value, real, walk.benchmark.sharpe, doubt_fills(walk.ledger))
+    judged = verdict(shuffles.p_value, traded.sharpe, walk.benchmark.sharpe, doubt_fills(traded))
     return Luck(walk, shuffles.p_value, judged, shuffles.sharpes)
 
 
@@ -75,10 +120,10 @@ def shuffled_sharpe(study: Study, fitter: Fitter, seed: int, shuffle: int) -> fl
     return walk_forward(study.on(market), fitter, seed).ledger.sharpe
 
 
-def most_shuffles(validation: Validation, results: int) -> int:
+def most_shuffles(validation: Validation, results: int, flips: bool = False) -> int:
     """The cap on shuffles, which must let a p-value reach 0.05 after correction for `results` results."""
     if validation.shuffles is None:
-        return max(USUAL_SHUFFLES, 40 * results - 1)
+        return max(USUAL_FLIPS if flips else USUAL_SHUFFLES, 40 * results - 1)
     if 0 < validation.shuffles < (least := 20 * results - 1):
         raise InputError(
             f"With validation.shuffles = {validation.shuffles}, a p-value corrected for this many results "

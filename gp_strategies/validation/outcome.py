@@ -7,12 +7,13 @@ from typing import Annotated, Any
 import pandas as pd
 from pydantic import Field, PlainSerializer, PlainValidator
 
-from gp_strategies.config import Settings
+from gp_strategies.config import Exits, Settings
 from gp_strategies.records import Record, spoken
 from gp_strategies.rules.language import BUY_AND_HOLD, Node, Rule, as_text
+from gp_strategies.rules.origin import fingerprint
 from gp_strategies.rules.parsing import from_text
 from gp_strategies.rules.strategy import Strategy
-from gp_strategies.trading.metrics import Metrics
+from gp_strategies.trading.metrics import Contribution, Metrics
 from gp_strategies.trading.signals import Signal
 from gp_strategies.validation.checks import Checks, Third
 from gp_strategies.validation.fills import Doubt
@@ -26,16 +27,22 @@ RuleAsText = Annotated[
 ]
 
 
-class Candidate(Record):
+class WithExits(Record):
     rule: RuleAsText
+    exits: dict[str, Any] = Field(default_factory=dict)
+
+    def __str__(self) -> str:
+        return str(Strategy(self.rule, {"exits": self.exits}))
+
+
+class Candidate(WithExits):
     fitness: float | None  # None ranks last
     tests: int  # its size
 
 
-class Choice(Record):
-    """A search's result. If `best` missed the hurdle, no rule was found: `holds` is true, with LONG."""
+class Choice(WithExits):
+    """A search's result. If `best` missed the hurdle, no rule was found: `holds` is true, with a stand-in."""
 
-    rule: RuleAsText
     rule_file: Path | None = None
     holds: bool
     best: Candidate
@@ -83,6 +90,9 @@ class Outcome(Record):
     signals: list[Signal]
     folds: list[Fold]
     stocks: list[Stock]  # empty unless several were evolved together
+    contributions: list[Contribution] = Field(default_factory=list)
+    is_flipped: bool = False  # whether the luck test flips the signs of the lead, as a portfolio's does
+    lead_sharpe: float | None = None  # what the flips are set against
     shuffled_sharpes: list[float] = Field(default_factory=list)
     notes: list[str]
     settings: Settings
@@ -104,8 +114,8 @@ class Outcome(Record):
 
     @property
     def no_rule_tested(self) -> bool:
-        """Whether no rule was found for any test window, so that the account is just buy-and-hold."""
-        return all(fold.rule == BUY_AND_HOLD for fold in self.folds)
+        """Whether no rule was found for any test window."""
+        return all(fold.holds or (fold.rule == BUY_AND_HOLD and not fold.exits) for fold in self.folds)
 
     @property
     def doubt(self) -> Doubt | None:
@@ -137,17 +147,28 @@ class Outcome(Record):
         if self.verdict == "no better than holding":
             if ours.sharpe <= 0 and ours.sharpe > theirs.sharpe:
                 return (
-                    f"No better than cash in place of {where}: the search beat shuffled markets "
+                    f"No better than cash in place of {where}: the search did better than luck "
                     f"({p}), but had {sharpes}, and an edge needs more than 0."
                 )
             return (
-                f"No better than buy-and-hold in {where}: the search beat shuffled markets ({p}), "
+                f"No better than buy-and-hold in {where}: the search did better than luck ({p}), "
                 f"but had {sharpes}."
             )
         return f"No evidence of an edge in {where}: luck could explain {sharpes} ({p})."
 
     def shuffles(self, most: int, sharpes: Sequence[float]) -> Shuffles:
-        return Shuffles(self.out_of_sample.sharpe, self.no_rule_tested, most, sharpes)
+        """For a portfolio, the whole test, which needs `equity`."""
+        ours, risk_free = self.out_of_sample, self.settings.trading.risk_free
+        if self.is_flipped:
+            return Shuffles.flipped(
+                self.equity, ours.bars_per_year, risk_free, self.no_rule_tested, most, self.seed
+            )
+        return Shuffles(ours.sharpe, self.no_rule_tested, most, sharpes)
+
+    @property
+    def against_luck(self) -> float:
+        """The Sharpe ratio that `shuffled_sharpes` are set against."""
+        return self.out_of_sample.sharpe if self.lead_sharpe is None else self.lead_sharpe
 
     def judged(self, shuffles: Shuffles, p_adjusted: float) -> dict[str, Any]:
         """The fields that a settled luck test decides."""
@@ -155,6 +176,7 @@ class Outcome(Record):
             "p_value": shuffles.p_value,
             "p_adjusted": p_adjusted,
             "verdict": verdict(p_adjusted, self.out_of_sample.sharpe, self.buy_and_hold.sharpe, self.doubt),
+            "lead_sharpe": shuffles.real if self.is_flipped else None,
             "shuffled_sharpes": shuffles.sharpes,
         }
 
@@ -169,10 +191,12 @@ class Outcome(Record):
         }
         if self.stocks:
             record["symbols"] = [stock.symbol for stock in self.stocks]
+        settings = self.settings.model_copy(update={"exits": Exits(**choice.exits)})
         if self.verdict and not isinstance(choice, Fold):
             record |= {
+                "fingerprint": fingerprint(choice.rule, settings),
                 "verdict": self.verdict,
                 "p_adjusted": self.p_adjusted,
                 "verdict_text": self.verdict_text,
             }
-        return Strategy.scored(choice.rule, self.settings, record)
+        return Strategy.scored(choice.rule, settings, record)

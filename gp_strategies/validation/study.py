@@ -7,22 +7,22 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from gp_strategies.config import Data, Search, Settings
+from gp_strategies.config import Exits, Search, Settings
 from gp_strategies.errors import InputError
 from gp_strategies.features.features import Features
+from gp_strategies.market.dates import in_use, price_notes
 from gp_strategies.market.market import Market, Window
-from gp_strategies.market.notes import MAX_REPEATS, some_of, summed_up
 from gp_strategies.market.prices import Prices, bars_before
-from gp_strategies.market.splits import GapError, check_gaps, large_gaps, merged
-from gp_strategies.rules.language import Rule
+from gp_strategies.market.splits import large_gaps
 from gp_strategies.rules.nodes import gate_named
 from gp_strategies.rules.pool import read_pool
+from gp_strategies.rules.strategy import Strategy
 from gp_strategies.search.fitness import FITNESSES
 from gp_strategies.search.operators import CROSSOVERS, MUTATIONS
 from gp_strategies.search.primitive_sets import PrimitiveSet, primitive_set
 from gp_strategies.search.training import Training
-from gp_strategies.trading.account import Ledger, trade
-from gp_strategies.trading.orders import Stint, place_orders
+from gp_strategies.trading.desk import Desk, Stint
+from gp_strategies.trading.ledger import Ledger
 from gp_strategies.trading.replay import never_defined
 from gp_strategies.validation.shuffling import shuffled
 from gp_strategies.validation.usable_pool import defined_in_time, informative, sitting_out
@@ -31,8 +31,7 @@ from gp_strategies.validation.windows import Plan, lay_windows, thin_windows
 
 @dataclass(frozen=True, eq=False)
 class Study:
-    features: Features
-    settings: Settings
+    desk: Desk
     pset: PrimitiveSet
     joins: np.ndarray  # each symbol's first slot with the whole pool defined
     plan: Plan
@@ -41,12 +40,17 @@ class Study:
 
     @classmethod
     def prepare(cls, stocks: Sequence[Prices], settings: Settings) -> "Study":
-        market, absent = _in_use(stocks, settings.data)
+        market, absent = in_use(map(Prices.confirmed, stocks), settings.data)
         features, start = Features(market, settings.levels.window), settings.first_date(market.times[-1])
         whole = read_pool(settings.search.pool, [source.name for source in market.prices[0].inputs])
         features.refuse_look_ahead(whole.predicates)
         pool, notes = defined_in_time(whole, features, settings.validation, start)
-        joins = features.bits(pool.predicates).ready
+        desk, choices = Desk(features, settings), settings.search.exits.items()
+        all_exits = [
+            settings.exits,
+            *(Exits(**{name: value}) for name, values in choices for value in values),
+        ]
+        joins = np.max([features.bits(pool.predicates).ready, *map(desk.ready, all_exits)], axis=0)
         if (ready := int(joins.min())) == len(market.times):
             raise InputError(
                 f"{never_defined(features, pool.predicates)} Give more history, or change search.pool."
@@ -64,21 +68,36 @@ class Study:
         notes += sitting_out(market, joins)
         pool = informative(pool, features, joins, plan.folds[0][0][1])
         notes += absent + thin_windows(market.times, plan)
-        notes += _price_notes(market, plan, settings.data, by_symbol=len(stocks) > 1)
+        notes += price_notes(market, plan.folds[0][0][0], settings.data)
         as_given = {stock.symbol: stock for stock in stocks}
-        return cls(features, settings, primitive_set(pool, settings.search), joins, plan, notes, as_given)
+        return cls(desk, primitive_set(pool, settings.search), joins, plan, notes, as_given)
+
+    @property
+    def features(self) -> Features:
+        return self.desk.features
 
     @property
     def market(self) -> Market:
-        return self.features.market
+        return self.desk.market
+
+    @property
+    def settings(self) -> Settings:
+        return self.desk.settings
 
     def training(self, window: Window) -> Training:
-        return Training(self.features, self.pset, self.settings, self.joins, *window)
+        return Training(self.desk, self.pset, self.joins, *window)
 
-    def ledger(self, rule: Rule, window: Window) -> Ledger:
-        """One rule over one window, with fresh cash."""
-        orders = place_orders(self.market, [Stint.of(rule, self.features, window[0], self.joins)], window[1])
-        return trade(self.market, orders, self.settings.trading)
+    def stint(self, found: Strategy | None, first: int) -> Stint:
+        """A strategy that says nothing of exits has the study's."""
+        strategy = found or Strategy.stand_in(self.settings)
+        exits = Exits(**strategy.exits) if "exits" in strategy.scored_with else self.settings.exits
+        return self.desk.stint(strategy.rule, first, exits, self.joins)
+
+    def ledgers(self, strategy: Strategy, window: Window) -> tuple[Ledger, Ledger]:
+        """One strategy over one window with fresh cash, and buy-and-hold."""
+        return self.desk.ledger([self.stint(strategy, window[0])], window[1]), self.desk.buy_and_hold(
+            *window, self.joins
+        )
 
     def shuffled(self, rng: np.random.Generator) -> "Study":
         """The same study of a market with nothing to find after the first training window."""
@@ -91,7 +110,7 @@ class Study:
 
     def on(self, market: Market) -> "Study":
         """The same study of other prices at the same times."""
-        return replace(self, features=Features(market, self.settings.levels.window))
+        return replace(self, desk=Desk(Features(market, self.settings.levels.window), self.settings))
 
 
 def check_names(search: Search) -> None:
@@ -109,43 +128,10 @@ def check_names(search: Search) -> None:
 
 def stop_at_gaps(stocks: Sequence[Prices], settings: Settings) -> None:
     """Raises the GapError that `Study.prepare` would, at little cost where there is no large gap."""
-    market, _ = _in_use(stocks, settings.data)
+    market, _ = in_use(map(Prices.confirmed, stocks), settings.data)
     start = settings.first_date(market.times[-1])
     if settings.data.adjust and any(
         large_gaps(stock, settings.data)[bars_before(stock.times, start) if start else 0 :].any()
         for stock in market.prices
     ):
         Study.prepare(stocks, settings)  # Only the windows tell whether the gap is in the dates in use.
-
-
-def _price_notes(market: Market, plan: Plan, data: Data, by_symbol: bool) -> list[str]:
-    """Every stock's notes, or one error with the large gaps of all."""
-    notes, errors = {}, []
-    for number, stock in enumerate(market.prices):
-        first, last = market.bars(number, plan.folds[0][0][0], plan.latest[1])
-        try:
-            notes[stock.symbol] = [*stock.notes, *check_gaps(stock, first, last, data)]
-        except GapError as error:
-            errors.append(error)
-    if errors:
-        raise merged(errors)[0]
-    of_inputs = summed_up({source.name: source.prices.notes for source in market.prices[0].inputs})
-    return (summed_up(notes) if by_symbol else notes[market.name]) + of_inputs
-
-
-def _in_use(stocks: Sequence[Prices], data: Data) -> tuple[Market, list[str]]:
-    """The stocks up to `data.end`, and notes on those that have no bar inside the dates."""
-    present, absent = [], {}
-    for stock in map(Prices.confirmed, stocks):
-        try:
-            present.append(stock.between(0, stock.span(data.start, data.end)[1]))
-        except InputError as error:
-            absent[stock.symbol] = str(error)
-    notes = list(absent.values())
-    if len(notes) > MAX_REPEATS:
-        notes = [f"{notes[0]} Nor have {some_of(list(absent)[1:])} any."]
-    if not present:
-        raise InputError(" ".join(notes))
-    market = Market(tuple(present))
-    market.refuse_mixed_bar_sizes()
-    return market, notes

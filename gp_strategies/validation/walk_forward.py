@@ -6,12 +6,12 @@ from functools import cached_property
 
 import numpy as np
 
-from gp_strategies.rules.language import BUY_AND_HOLD, Rule
+from gp_strategies.rules.language import BUY_AND_HOLD
 from gp_strategies.rules.strategy import Strategy
 from gp_strategies.search.training import Fitter
-from gp_strategies.trading.account import Ledger, trade
+from gp_strategies.trading.desk import Stint
+from gp_strategies.trading.ledger import Ledger
 from gp_strategies.trading.metrics import Metrics
-from gp_strategies.trading.orders import Stint, place_orders
 from gp_strategies.validation.study import Study
 
 
@@ -24,33 +24,33 @@ class Walk:
 
     @property
     def out_of_sample(self) -> Metrics:
-        return Metrics.of(self.ledger)
+        return Metrics.of(self.ledger, self.benchmark)
 
     @property
     def buy_and_hold(self) -> Metrics:
-        return Metrics.of(self.benchmark)
+        return Metrics.of(self.benchmark, self.benchmark)
 
     @property
     def no_rule_tested(self) -> bool:
-        return all(rule_of(strategy) == BUY_AND_HOLD for strategy in self.strategies)
+        return all(
+            one is None or (one.rule == BUY_AND_HOLD and not stint.exits.given)
+            for one, stint in zip(self.strategies, self.stints)
+        )
 
     @cached_property
     def stints(self) -> list[Stint]:
-        study = self.study
         return [
-            Stint.of(rule_of(strategy), study.features, test[0], study.joins)
-            for strategy, (_, test) in zip(self.strategies, study.plan.folds)
+            self.study.stint(one, test[0]) for one, (_, test) in zip(self.strategies, self.study.plan.folds)
         ]
 
     @cached_property
     def ledger(self) -> Ledger:
-        market, last = self.study.market, self.study.plan.out_of_sample[1]
-        return trade(market, place_orders(market, self.stints, last), self.study.settings.trading)
+        return self.study.desk.ledger(self.stints, self.study.plan.out_of_sample[1])
 
     @cached_property
     def benchmark(self) -> Ledger:
         """Buy-and-hold over the same bars."""
-        return self.study.ledger(BUY_AND_HOLD, self.study.plan.out_of_sample)
+        return self.study.desk.buy_and_hold(*self.study.plan.out_of_sample, self.study.joins)
 
 
 def walk_forward(study: Study, fitter: Fitter, seed: int) -> Walk:
@@ -62,8 +62,3 @@ def walk_forward(study: Study, fitter: Fitter, seed: int) -> Walk:
 
 def fold_seed(seed: int, fold: int) -> int:
     return int(np.random.SeedSequence([seed, fold]).generate_state(1)[0])
-
-
-def rule_of(strategy: Strategy | None) -> Rule:
-    """Buy-and-hold stands in where no rule was found."""
-    return strategy.rule if strategy else BUY_AND_HOLD

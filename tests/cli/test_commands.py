@@ -162,7 +162,7 @@ def test_later_layers_win_and_a_walk_forward_replaces_a_holdout(command):
         ("backtest rule.toml ONE.csv --report ONE.csv", "ends in .html"),
         ("evolve ONE.csv --set validation.block=900", "nothing to shuffle"),
         ("backtest ONE.csv rule.toml", "not valid TOML"),
-        ("signal rule.toml ONE.csv --position short", "long or flat"),
+        ("signal rule.toml ONE.csv --position sideways", "long, short or flat"),
         ("export rule.toml --to excel", "python"),
         ("run rule.toml", "needs a list of price files"),
         ("report .", "not a run folder"),

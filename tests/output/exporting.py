@@ -33,17 +33,17 @@ def saved_rule(rule, window=20, **trading):
 
 
 def replayed(saved, bars):
-    return Replay(saved.rule, Prices("TEST", bars, 252), saved.settings)
+    return Replay(saved.rule, [Prices("TEST", bars, 252)], saved.settings)
 
 
 def our_ledger(saved, bars):
-    return replayed(saved, bars).ledger(saved.rule, 0, len(bars) - 1)
+    return replayed(saved, bars).ledgers(0, len(bars) - 1)[0]
 
 
 def our_decisions(saved, bars):
     """1 to enter, -1 to leave, 0 to keep, and NaN while warming up."""
     replay = replayed(saved, bars)
-    enter, leave = unpack(replay.stint.decisions[:, 0], len(bars)).astype(float)
+    enter, leave = unpack(replay.stint.decisions[0, :2, 0], len(bars)).astype(float)
     return np.where(np.arange(len(bars)) >= replay.ready, enter - leave, np.nan)
 
 

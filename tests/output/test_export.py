@@ -117,7 +117,7 @@ def test_a_tree_in_words():
         "Otherwise, be in cash.",
     ]
     assert in_words(parse_rule("LONG")) == ["Buy and hold."]
-    assert in_words(parse_rule("HOLD")) == ["Never buy."]
+    assert in_words(parse_rule("HOLD")) == ["Never enter."]
 
 
 def test_a_pair_in_words():

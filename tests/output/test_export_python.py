@@ -13,7 +13,7 @@ from gp_strategies.features.indicators import BUILTIN, compute
 from gp_strategies.market.halts import halted
 from gp_strategies.output.export import export
 from gp_strategies.rules.parsing import parse_rule
-from gp_strategies.trading.signals import next_signal
+from gp_strategies.trading.signals import next_signals
 from tests.made_up import random_bars, rules
 from tests.output.exporting import (
     HOSTILE_ON_ONE_LINE,
@@ -54,7 +54,7 @@ def assert_our_positions(saved):
     assert positions.dtype == bool and positions.index.equals(BARS.index)
     fills = ~halted(BARS)[1:]
     np.testing.assert_array_equal(positions.iloc[:-1][fills], our_ledger(saved, BARS).positions[1:][fills])
-    assert positions.iloc[-1] == (next_signal(replayed(saved, BARS)).position == "LONG")
+    assert positions.iloc[-1] == (next_signals(replayed(saved, BARS))[0].position == "LONG")
 
 
 def assert_our_trades(statistics, saved):

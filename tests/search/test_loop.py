@@ -25,7 +25,7 @@ def trained(preset=None, **search):
 @pytest.mark.parametrize("fitness", ["sharpe", "return", "sortino", "calmar"])
 def test_every_selection_and_fitness_works_with_either_system(preset, selection, fitness):
     study, found = trained(preset, selection=selection, fitness=fitness)
-    metrics = Metrics.of(study.ledger(found.strategy.rule, WINDOW))
+    metrics = Metrics.of(*study.ledgers(found.strategy, WINDOW))
     reported = metrics.return_pct / 100 if fitness == "return" else getattr(metrics, fitness)
     # As fitness a divisor is at least 1%, which binds for a rule that hardly trades.
     if metrics.exposure_pct > 10:
@@ -52,7 +52,7 @@ def test_level_tree_children_join_their_parents():
 def test_a_size_penalty_shrinks_rules_and_a_minimum_of_trades_binds():
     assert trained("buy-sell", size_penalty=5)[1].best.size < trained("buy-sell")[1].best.size
     study, found = trained("level-tree", min_trades=70, population=200)
-    assert Metrics.of(study.ledger(found.strategy.rule, WINDOW)).trades >= 70
+    assert Metrics.of(*study.ledgers(found.strategy, WINDOW)).trades >= 70
 
 
 def test_the_front_trades_fitness_against_size():

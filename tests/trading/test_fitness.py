@@ -9,45 +9,108 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gp_strategies.config import Search, Settings, Trading
+from gp_strategies.config import Exits, Search, Settings, Sizing, Trading
 from gp_strategies.features.features import Features
 from gp_strategies.market.market import Market
 from gp_strategies.market.prices import Prices
 from gp_strategies.rules.opcodes import Codebook
 from gp_strategies.rules.parsing import parse_rule
-from gp_strategies.search.fitness import FITNESSES, Scorer, scorer_for
+from gp_strategies.search.fitness import FITNESSES, Scorer, ShortcutScorer, scorer_for
 from gp_strategies.search.training import Training
-from gp_strategies.trading.account import trade
+from gp_strategies.trading.desk import Desk
 from gp_strategies.trading.metrics import Metrics
-from gp_strategies.trading.orders import Stint, place_orders
 from tests import slow
-from tests.made_up import bouncing_bars, prices_from, random_bars, random_prices, rules, with_halts
+from tests.made_up import (
+    bouncing_bars,
+    exit_plans,
+    full_accounts,
+    prices_from,
+    random_bars,
+    random_prices,
+    rules,
+    uneven_stocks,
+    with_halts,
+)
 from tests.trading.test_account import accounts
 
 DIP = parse_rule("LONG if ROC(1) < 0 else CLOSE_LONG")
 firsts = st.sampled_from([20, 63, 64, 130])
 
 
-def scored(rule, stocks, fitness, trading=None, first=20, scorer=scorer_for):
+def scored(rule, stocks, fitness, trading=None, first=20, scorer=scorer_for, **sections):
     """The search's score and trades, and the ledger that a backtest of the same window gives."""
-    features, codebook, trading = Features(Market(tuple(stocks)), 10), Codebook.of(rule), trading or Trading()
-    stint, last = Stint.of(rule, features, first), len(features.market.times) - 1
-    pset = SimpleNamespace(codebook=codebook, pool=codebook)
-    in_force = Settings(trading=trading, search=Search(fitness=fitness))
-    training = Training(features, pset, in_force, stint.ready, first, last)
-    (score,), (trades,) = FITNESSES.builtin[fitness](scorer(training), [codebook.encode(rule)])
-    return score, trades, trade(features.market, place_orders(features.market, [stint], last), trading)
-
-
-def uneven_stocks():
-    """One lists late, one has holidays of its own, and one is delisted."""
-    late, holidays, delisted = (
-        random_bars(300, 1).iloc[90:],
-        random_bars(300, 2),
-        random_bars(300, 3).iloc[:200],
+    codebook = Codebook.of(rule)
+    sides = "both" if "SHORT" in str(rule) or "short" in str(rule) else "long"
+    in_force = Settings(trading=trading or Trading(), search=Search(fitness=fitness, sides=sides), **sections)
+    desk = Desk(Features(Market(tuple(stocks)), 10), in_force)
+    stint, last = desk.stint(rule, first, in_force.exits), len(desk.market.times) - 1
+    pset = SimpleNamespace(
+        codebook=codebook, pool=codebook, genes={}, nodes=codebook.parts, exits=lambda code, fixed: fixed
     )
-    frames = late, holidays.drop(holidays.index[::7]), delisted
-    return [Prices(f"S{number}", frame, 252) for number, frame in enumerate(frames)]
+    training = Training(desk, pset, stint.ready, first, last)
+    (score,), (trades,) = FITNESSES.builtin[fitness](scorer(training), [codebook.encode(rule)])
+    return score, trades, desk.ledger([stint], last)
+
+
+def wild_prices():
+    """Shorts lose everything here."""
+    bars = random_bars(200, 4)
+    return Prices("WILD", bars.assign(**(bars[["Open", "High", "Low", "Close"]] / 50) ** 12 * 50), 252)
+
+
+MARKETS = [
+    random_prices(257),
+    with_halts(random_prices(257), 0.2),
+    replace(random_prices(200, freq="3h"), bars_per_year=2920),
+    wild_prices(),
+]
+
+
+@settings(max_examples=400)
+@given(rules(both_sides=True), full_accounts, exit_plans, firsts, st.sampled_from(MARKETS))
+def test_the_shortcut_scores_as_the_account_does(rule, trading, exits, first, prices):
+    exits = exits.model_copy(update={"daily": exits.daily and prices.intraday})
+    for fitness in ("sharpe", "return", "calmar", "timing"):
+        quick, plain = (
+            scored(
+                rule, [prices], fitness, trading.model_copy(update={"borrow": 0}), first, scorer, exits=exits
+            )[:2]
+            for scorer in (ShortcutScorer, Scorer)
+        )
+        assert quick == pytest.approx(plain, abs=1e-6)
+
+
+@pytest.mark.parametrize("fitness", FITNESSES.builtin)
+@pytest.mark.parametrize(
+    "section", [{"exits": Exits(stop="1%")}, {"exits": Exits(bars=1)}, {"sizing": Sizing(volatility=0.1)}]
+)
+def test_every_fitness_sees_the_exits_and_the_sizing(fitness, section):
+    rule, market = parse_rule("LONG if ROC(9) > 0 else SHORT"), [random_prices(400)]
+    assert scored(rule, market, fitness, first=70, **section)[0] != pytest.approx(
+        scored(rule, market, fitness, first=70)[0]
+    )
+
+
+def test_a_near_target_gets_no_credit_on_a_random_walk():
+    def walk(seed):
+        steps = np.random.default_rng(seed).normal(0, 0.001, (800, 100)) * np.random.default_rng(
+            [1, seed]
+        ).lognormal(0, 0.5, (800, 1))
+        paths = 50 * np.cumprod(1 + steps).reshape(800, 100)
+        columns = {
+            "Open": paths[:, 0],
+            "High": paths.max(1),
+            "Low": paths.min(1),
+            "Close": paths[:, -1],
+            "Volume": 1.0,
+        }
+        return Prices("X", pd.DataFrame(columns, pd.bdate_range("2001", periods=800)), 252)
+
+    scores = [
+        scored(DIP, [walk(seed)], "timing", Trading(fee=0), exits=Exits(target="0.5%"))[0]
+        for seed in range(60)
+    ]
+    assert -1.5 < np.mean(scores) < 0.25
 
 
 @settings(max_examples=120)
@@ -60,7 +123,7 @@ def test_each_fitness_equals_the_backtest(rule, trading, first, market):
     )
     for fitness, field in (("sharpe", "sharpe"), ("return", "return_pct")):
         score, trades, ledger = scored(rule, stocks, fitness, trading, first)
-        metrics = Metrics.of(ledger)
+        metrics = Metrics.of(ledger, ledger)
         assert score * (100 if fitness == "return" else 1) == pytest.approx(getattr(metrics, field), abs=1e-7)
         assert trades == metrics.trades
     for fitness in ("sortino", "calmar", "timing"):
@@ -73,11 +136,11 @@ def test_each_fitness_equals_the_backtest(rule, trading, first, market):
 @pytest.mark.parametrize("fitness", ["sortino", "calmar"])
 def test_ratios_with_a_divisor(fitness):
     score, _, ledger = scored(DIP, [random_prices(300)], fitness)
-    assert score == pytest.approx(getattr(Metrics.of(ledger), fitness))
+    assert score == pytest.approx(getattr(Metrics.of(ledger, ledger), fitness))
 
     rising = prices_from(*[100 * 1.001 ** np.arange(300)] * 2)
     score, _, ledger = scored(parse_rule("LONG"), [rising], fitness, Trading(fee=0))
-    assert getattr(Metrics.of(ledger), fitness) is None
+    assert getattr(Metrics.of(ledger, ledger), fitness) is None
     assert score == pytest.approx({"sortino": 0.252, "calmar": 1.001**252 - 1}[fitness] / 0.01, rel=0.01)
 
 

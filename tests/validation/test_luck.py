@@ -196,7 +196,7 @@ def test_a_search_that_found_no_rule_needs_no_shuffles():
     assert (result.shuffled_sharpes, result.checks) == ([], None)
     assert "found no rule" in result.verdict_text
     for text in (str(result), markup(result_page(result))):
-        assert re.findall(r"p = |shuffled|Deflated|Luck|be luck", text) == []
+        assert re.findall(r"\bp = |shuffled|Deflated|Luck|be luck", text) == []
 
 
 def test_a_run_corrects_for_searches_without_a_rule_and_names_fragile_leads(tmp_path):

@@ -18,9 +18,10 @@ class Colours(NamedTuple):
 COLOURS = {
     "predicate": Colours("#eef3fb", "#7f9cc9", "#1b2a41"),
     "logic": Colours("#ffffff", "#8793a3", "#3b4656"),
-    "LONG": Colours("#dff3e6", "#3f9d63", "#14532d"),
-    "CLOSE_LONG": Colours("#fde8e6", "#d0695f", "#7f1d1d"),
-    "HOLD": Colours("#f1f2f4", "#9aa1ab", "#3b4656"),
+    "long": Colours("#dff3e6", "#3f9d63", "#14532d"),
+    "short": Colours("#fde8e6", "#d0695f", "#7f1d1d"),
+    "leave": Colours("#fdf5e1", "#d49a1a", "#713f12"),
+    "keep": Colours("#f1f2f4", "#9aa1ab", "#3b4656"),
 }
 
 

@@ -27,7 +27,7 @@ def result_page(
     series = pd.Series(["Latest" if fold == latest else str(fold) for fold in log["fold"].tolist()])
     data |= {"windows": tables.windows(outcome.folds), "log": tables.generations(log, series)}
     if outcome.shuffled_sharpes:
-        real = outcome.out_of_sample.sharpe
+        real = outcome.against_luck
         data |= tables.histogram(outcome.shuffled_sharpes, real, f"Real: {real:.2f}")
     return render(
         "result",

@@ -1,0 +1,76 @@
+"""Reading what a user holds: a row for each symbol, and one for the cash."""
+
+import csv
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from gp_strategies.errors import InputError, unknown
+from gp_strategies.files import MAX_TOML_BYTES, encoding_of
+from gp_strategies.market.cells import decimal_mark, to_numbers
+from gp_strategies.market.columns import plain, role_of
+
+CASH = "cash"
+QUANTITIES = ("shares", "quantity", "qty", "position", "units")
+LAYOUT = "It needs the columns symbol and shares, and a row named cash."
+
+
+def read_holdings(
+    source: Mapping[str, float] | str | Path, symbols: Sequence[str]
+) -> tuple[dict[str, float], float]:
+    """Signed shares by symbol, and the cash. Names are matched in any letter case, and repeats add up."""
+    spellings = {CASH: CASH} | {symbol.casefold(): symbol for symbol in symbols}
+    found: dict[str, float] = {}
+    for name, number in source.items() if isinstance(source, Mapping) else _rows(Path(source)):
+        if (known := spellings.get(str(name).casefold())) is None:
+            raise unknown(
+                "symbol in the holdings", str(name), symbols, "Give its prices too, or leave it out."
+            )
+        if not isinstance(number, int | float) or not math.isfinite(number):
+            raise InputError(f"The holdings give no number for {name}.")
+        found[known] = found.get(known, 0) + number
+    if CASH not in found:
+        raise InputError(
+            "The holdings need a row named cash, even if it is 0: the orders are sized by the whole equity."
+        )
+    return found, found.pop(CASH)
+
+
+def _rows(path: Path) -> Iterator[tuple[str, float]]:
+    try:
+        with path.open("rb") as file:
+            raw = file.read(MAX_TOML_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"Can't read {path}: {error.strerror}.") from None
+    if len(raw) > MAX_TOML_BYTES:
+        raise InputError(f"{path} is over the limit of {MAX_TOML_BYTES:,} bytes for holdings.")
+    lines = raw.decode(encoding_of(raw), "replace").removeprefix("\ufeff").splitlines()
+    try:
+        table = next(table for separator in "\t;,|" if (table := _below_header(lines, separator)) is not None)
+        table = table[table["symbol"] != ""]
+        return zip(table["symbol"], to_numbers(table["shares"], "shares", decimal_mark([table["shares"]])))
+    except StopIteration:
+        raise InputError(f"{path} is not a table of holdings. {LAYOUT}") from None
+    except (InputError, csv.Error) as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def _below_header(lines: Sequence[str], separator: str) -> pd.DataFrame | None:
+    rows = [
+        [cell.strip() for cell in row]
+        for row in csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    ]
+    for number, header in enumerate(rows):
+        names = [at for at, cell in enumerate(header) if role_of(cell) == "symbol"]
+        sizes = [at for at, cell in enumerate(header) if plain(cell) in QUANTITIES]
+        if names and sizes:
+            if wider := [at for at, row in enumerate(rows[number:], number + 1) if any(row[len(header) :])]:
+                raise InputError(
+                    f"row {wider[0]} has more cells than the header. Put quotes around a number with a comma."
+                )
+            body = [[*row, *[""] * len(header)] for row in rows[number + 1 :]]
+            cells = {"symbol": [row[names[0]] for row in body], "shares": [row[sizes[0]] for row in body]}
+            return pd.DataFrame(cells, range(number + 2, len(rows) + 1), dtype="str")
+    return None

@@ -1,0 +1,26 @@
+"""How good a rule must look in training to count as found, and what its size costs it."""
+
+import math
+
+from gp_strategies.config import Search
+from gp_strategies.rules.pool import Pool
+
+# These are in standard errors, so they apply only to a fitness that is a t-statistic.
+T_STATISTICS = ("timing", "alpha")
+SIZE_PENALTY = 0.9
+HURDLE = 3.5
+USUAL_TRIES = 520  # the broad pool's, for which the hurdle was measured on noise
+EXIT_SIZE = 0.5  # what an evolved exit counts as, in predicates
+
+
+def size_penalty(search: Search) -> float:
+    unset = SIZE_PENALTY if search.fitness.lower() in T_STATISTICS else 0.0
+    return unset if search.size_penalty is None else search.size_penalty
+
+
+def hurdle(search: Search, pool: Pool) -> float | None:
+    """The best of n tries on noise grows as the root of 2 log n, so a wider search must clear more."""
+    if search.hurdle is not None or search.fitness.lower() not in T_STATISTICS:
+        return search.hurdle
+    tries = len(pool.predicates) * (1 + sum(len(values) - 1 for values in search.exits.values()) / 2)
+    return round(math.sqrt(HURDLE**2 + 2 * math.log(max(tries / USUAL_TRIES, 1))), 2)

@@ -1,0 +1,233 @@
+"""The desk: it turns rules, their exits and the sizing into orders on one market."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from gp_strategies.config import Distance, Exits, Settings
+from gp_strategies.errors import InputError
+from gp_strategies.features.features import Features
+from gp_strategies.features.predicates import Indicator
+from gp_strategies.rules.deciding import Decider
+from gp_strategies.rules.language import BUY_AND_HOLD, Rule, members_of
+from gp_strategies.rules.opcodes import Codebook
+from gp_strategies.trading.account import trade
+from gp_strategies.trading.exits import DELISTED, LIMIT, NO_ATR, Ranges
+from gp_strategies.trading.following import EXIT, MEMBER, TRADE, Course, follow, follow_with_exits
+from gp_strategies.trading.ledger import Ledger
+from gp_strategies.trading.orders import Orders, weigh
+
+NO_EXITS = Exits()
+USUAL_BAND = 0.2
+VOLATILITY = Indicator("VOLATILITY", (60,))
+
+
+@dataclass(frozen=True)
+class Stint:
+    """One rule's time in charge, from the close of slot `first`."""
+
+    decisions: np.ndarray  # by member, plane, symbol and word
+    first: int
+    ready: np.ndarray  # each symbol's first slot with all defined that it needs
+    exits: Exits = NO_EXITS
+
+
+class Desk:
+    def __init__(self, features: Features, settings: Settings) -> None:
+        self.features, self.market, self.settings = features, features.market, settings
+        self._atrs: dict[int, np.ndarray] = {}  # by period
+        self._ranges: Ranges | None = None
+        self._until: dict[int, np.ndarray] = {}
+
+    def stint(self, rule: Rule, first: int, exits: Exits = NO_EXITS, joins: np.ndarray | int = 0) -> Stint:
+        """No symbol takes part before its slot in `joins`."""
+        codebook = Codebook.of(*members_of(rule))
+        bits = self.features.bits(codebook.predicates)
+        decider = Decider(codebook, bits.rows)
+        decisions = np.array([decider.decide(codebook.encode(member)) for member in members_of(rule)])
+        return Stint(decisions, first, np.maximum(np.maximum(bits.ready, joins), self.ready(exits)), exits)
+
+    def ledger(self, stints: Sequence[Stint], last: int) -> Ledger:
+        return trade(self.market, self.orders(stints, last)[0], self.settings.trading)
+
+    def buy_and_hold(self, first: int, last: int, joins: np.ndarray | int = 0) -> Ledger:
+        return self.ledger([self.stint(BUY_AND_HOLD, first, joins=joins)], last)
+
+    def orders(self, stints: Sequence[Stint], last: int) -> tuple[Orders, np.ndarray]:
+        """The orders, and each symbol's `TRADE` after the last close.
+
+        Positions carry over from stint to stint.
+        """
+        sizing, first, symbols = self.settings.sizing, stints[0].first, len(self.market.prices)
+        deciding, until = self.deciding(first, last), self.listed_until(last)
+        resizes = self.resizes or any(len(stint.decisions) > 1 for stint in stints)
+        has_exits = any(stint.exits.given for stint in stints)
+        weights, trades, members = (
+            np.empty((len(deciding), symbols)),
+            np.zeros(symbols, TRADE),
+            np.zeros((symbols, 0), MEMBER),
+        )
+        exits = [self._delistings(first, last, until)]
+        for stint, stop in zip(stints, [*(later.first for later in stints[1:]), last + 1]):
+            if members.shape[1] != len(stint.decisions):
+                members = np.zeros((symbols, len(stint.decisions)), MEMBER)
+                members["side"] = trades["ordered"][:, None]
+            own = slice(*deciding.searchsorted([stint.first, stop]))
+            course = Course(
+                stint.decisions, stint.first, stop, last, deciding[own], stint.ready, until, resizes
+            )
+            if has_exits:
+                plan, found = self.plan(stint.exits), np.empty(2 * symbols * (stop - stint.first), EXIT)
+                count = follow_with_exits(
+                    course, members, trades, weights[own], plan, self.market.quotes, self.ranges, found
+                )
+                exits.append(found[:count])
+            else:
+                follow(course, members, trades, weights[own])
+            weigh(
+                weights[own],
+                deciding[own],
+                self._scales,
+                stint.ready,
+                until,
+                sizing.divide == "held",
+                sizing.leverage,
+            )
+        ends = np.concatenate(exits) if has_exits else exits[0]
+        band = (USUAL_BAND if sizing.band is None else sizing.band) if resizes else np.inf
+        ends = ends[np.lexsort((ends["is_later"], ends["slot"]))]
+        return Orders(first, last, deciding, weights, band, sizing.leverage, ends), trades
+
+    @property
+    def resizes(self) -> bool:
+        """Whether even a lone rule's positions are kept near their wanted size."""
+        sizing = self.settings.sizing
+        return len(self.market.prices) > 1 or sizing.volatility is not None or sizing.band is not None
+
+    def deciding(self, first: int, last: int) -> np.ndarray:
+        """A window's first close, and the first of each period after it."""
+        starts = self._period_starts
+        return np.append(first, starts[slice(*starts.searchsorted([first, last], "right"))])
+
+    def listed_until(self, last: int) -> np.ndarray:
+        if last not in self._until:
+            self._until[last] = self.market.listed_until(last)
+        return self._until[last]
+
+    def ready(self, exits: Exits) -> np.ndarray:
+        """Each symbol's first slot on which it is listed, and all is defined that the sizing and
+        `exits` use.
+        """
+        ready = self._sized_from
+        for name, value in exits.given.items():
+            if (row := self.limit(name, value)[1]) != NO_ATR:
+                ready = np.maximum(ready, np.isnan(self.ranges.atrs[row]).sum(axis=0))
+        return ready
+
+    def plan(self, exits: Exits) -> np.ndarray:
+        return np.array([self.limit(name, value) for name, value in exits], LIMIT)
+
+    def limit(self, name: str, value: str | int | None) -> tuple[float, int]:
+        """One exit as a `LIMIT`, if it makes sense on this market."""
+        if name == "daily" and value and not self.market.prices[0].intraday:
+            raise InputError(
+                f"exits.daily is for intraday bars, and each bar of {self.market.name} is a day or longer. "
+                "To leave after one bar, set exits.bars = 1."
+            )
+        if not isinstance(value, str):
+            return value or np.inf, NO_ATR
+        multiple, period = Distance.parse(value)
+        if period and period not in self._atrs:
+            self._atrs[period], self._ranges = self._atr(period, f"exits.{name} = {value!r}"), None
+        return multiple, list(self._atrs).index(period) if period else NO_ATR
+
+    @property
+    def ranges(self) -> Ranges:
+        """With the ATRs of every limit so far."""
+        if self._ranges is None:
+            self._ranges = self._bar_ranges._replace(
+                atrs=np.array([*self._atrs.values()]).reshape(-1, *self.market.quotes.closes.shape)
+            )
+        return self._ranges
+
+    def _atr(self, period: int, setting: str) -> np.ndarray:
+        if not any((prices.bars["High"] > prices.bars["Low"]).any() for prices in self.market.prices):
+            raise InputError(
+                f"{setting} needs highs and lows, and {self.market.name} has only closes. Use a "
+                'share, as "5%".'
+            )
+        atrs = self._values(Indicator("ATR", (period,)))
+        if np.isnan(atrs).all():
+            raise InputError(
+                f"{setting} is never defined on {self.market.name}, which has {len(atrs):,} bars."
+            )
+        return atrs
+
+    def _values(self, indicator: Indicator) -> np.ndarray:
+        each = enumerate(self.features.readings)
+        return np.stack(
+            [self.market.on_calendar(symbol, readings.values(indicator)) for symbol, readings in each], 1
+        )
+
+    @cached_property
+    def _volatilities(self) -> np.ndarray:
+        bars_per_year = self.settings.trading.bars_per_year or self.market.bars_per_year
+        return self._values(VOLATILITY) / 100 * np.sqrt(bars_per_year)
+
+    @cached_property
+    def _scales(self) -> np.ndarray:
+        sizing = self.settings.sizing
+        if sizing.volatility is None:
+            return np.full((1, len(self.market.prices)), sizing.size)
+        # A price that has stood still is not riskless, so it gets no position.
+        return sizing.volatility / np.where(self._volatilities > 0, self._volatilities, np.inf)
+
+    @cached_property
+    def _sized_from(self) -> np.ndarray:
+        listings = np.array([slots[0] for slots in self.market.slots])
+        if self.settings.sizing.volatility is None:
+            return listings
+        return np.maximum(listings, np.isnan(self._volatilities).sum(axis=0))
+
+    @cached_property
+    def _period_starts(self) -> np.ndarray:
+        rebalance, times = self.settings.sizing.rebalance, self.market.times
+        if rebalance == "bar":
+            return np.arange(len(times))
+        return np.flatnonzero(
+            np.diff(times.to_period(rebalance[0].upper()).asi8, prepend=np.iinfo(np.int32).min)
+        )
+
+    @cached_property
+    def _bar_ranges(self) -> Ranges:
+        market, tradable = self.market, self.market.quotes.tradable
+        (highs, lows), (has_bar, ends_day) = (
+            np.full((2, *tradable.shape), np.nan),
+            np.zeros((2, *tradable.shape), bool),
+        )
+        for symbol, (prices, slots) in enumerate(zip(market.prices, market.slots)):
+            highs[slots, symbol], lows[slots, symbol] = (
+                prices.bars["High"].to_numpy(),
+                prices.bars["Low"].to_numpy(),
+            )
+            has_bar[slots, symbol], ends_day[slots, symbol] = True, _ends_day(prices.times)
+        highs[~tradable] = lows[~tradable] = np.nan
+        return Ranges(highs, lows, has_bar, ends_day, np.empty(0))
+
+    def _delistings(self, first: int, last: int, until: np.ndarray) -> np.ndarray:
+        ended = np.flatnonzero((first < until) & (until < last))
+        closes = self.market.quotes.closes[until[ended], ended]
+        return np.array(
+            [(until[symbol], True, symbol, DELISTED, close) for symbol, close in zip(ended, closes)], EXIT
+        )
+
+
+def _ends_day(times: pd.DatetimeIndex) -> np.ndarray:
+    """The very last bar ends its day if it is as late as the last of the day before."""
+    moments = times.to_numpy()
+    days = moments.astype("datetime64[D]")
+    ends, clock = days[1:] != days[:-1], moments - days
+    return np.append(ends, (clock[-1] >= clock[:-1][ends][-1:]).any())

@@ -1,0 +1,140 @@
+"""What an account did over a window: its closes, its fills, and the trades that those make."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from gp_strategies.config import Trading
+from gp_strategies.market.market import Market
+from gp_strategies.trading.exits import REASONS, RUIN
+from gp_strategies.trading.orders import Orders
+from gp_strategies.trading.ratios import Ratios, returns_of
+
+CLOSE = np.dtype([("equity", "f8"), ("long", "f8"), ("short", "f8")])
+FILL = np.dtype(
+    [
+        ("slot", "i8"),
+        ("symbol", "i4"),
+        ("reason", "i4"),
+        ("trade", "i8"),
+        ("shares", "f8"),  # bought, or sold if negative
+        ("held", "f8"),  # afterwards
+        ("price", "f8"),  # before slippage
+        ("cost", "f8"),  # slippage and fees
+        ("interest", "f8"),  # since the symbol's fill before
+        ("weight", "f8"),  # that was ordered
+    ]
+)
+TOTALS = np.dtype([("cash", "f8"), ("fills", "i8"), ("trades", "i8"), ("skipped", "i8"), ("ruined_at", "i8")])
+
+
+@dataclass(frozen=True, eq=False)
+class Ledger:
+    market: Market
+    orders: Orders
+    trading: Trading
+    closes: np.ndarray
+    fills: np.ndarray
+    interest: np.ndarray  # by symbol, since its last fill
+    totals: np.void  # `skipped` counts entries that the cash could not pay for; `ruined_at` is a slot, or 0
+
+    @property
+    def equity(self) -> np.ndarray:
+        return self.closes["equity"]
+
+    @property
+    def times(self) -> pd.DatetimeIndex:
+        return self.market.times[self.orders.first : self.orders.last + 1]
+
+    @property
+    def bars_per_year(self) -> float:
+        return self.trading.bars_per_year or self.market.bars_per_year
+
+    @cached_property
+    def returns(self) -> np.ndarray:
+        return returns_of(self.equity)
+
+    @cached_property
+    def ratios(self) -> Ratios:
+        lacking = self.market.bars_lacking(self.orders.first, self.orders.last)
+        return Ratios.of(self.returns, self.bars_per_year, self.trading.risk_free, lacking=lacking)
+
+    @property
+    def sharpe(self) -> float:
+        return float(self.ratios.sharpe()[0])
+
+    @property
+    def positions(self) -> np.ndarray:
+        """At each close, the number of longs less the number of shorts."""
+        fills = self.fills
+        changes = np.sign(fills["held"]) - np.sign(fills["held"] - fills["shares"])
+        return np.bincount(fills["slot"] - self.orders.first, changes, len(self.closes)).cumsum()
+
+    @property
+    def holdings(self) -> np.ndarray:
+        """Each symbol's shares at the last close."""
+        latest, shares = self._ends[1], np.zeros(len(self.market.prices))
+        shares[latest["symbol"]] = latest["held"]
+        return shares
+
+    @cached_property
+    def fees(self) -> np.ndarray:
+        """Of each trade, with its interest. Slippage is in its prices."""
+        fills, latest = self.fills, self._ends[1]
+        slippage = np.abs(fills["shares"]) * fills["price"] * self._slippage(fills)
+        still_owed = np.where(latest["held"], self.interest[latest["symbol"]], 0)
+        return np.bincount(fills["trade"], fills["cost"] - slippage + fills["interest"]) + still_owed
+
+    @cached_property
+    def profits(self) -> np.ndarray:
+        """Of each trade. One that is still open is valued at the last close."""
+        fills, latest = self.fills, self._ends[1]
+        value = latest["held"] * self.market.quotes.closes[self.orders.last, latest["symbol"]]
+        profits = value - np.bincount(fills["trade"], fills["shares"] * self._prices(fills)) - self.fees
+        if self.totals["ruined_at"]:
+            profits[fills["trade"][-1]] -= self.totals["cash"]  # The account loses no more than it has.
+        return profits
+
+    @cached_property
+    def trade_returns(self) -> np.ndarray:
+        """Each trade's profit over the most that it had at stake at any fill."""
+        stakes = np.zeros(len(self.profits))
+        np.maximum.at(stakes, self.fills["trade"], np.abs(self.fills["held"]) * self._prices(self.fills))
+        return self.profits / stakes
+
+    def trades(self) -> pd.DataFrame:
+        entries, exits = self._ends
+        times, ended = self.market.times.to_numpy(), exits["held"] == 0
+        columns = {
+            "entry_time": times[entries["slot"]],
+            "entry_price": self._prices(entries),
+            "exit_time": np.where(ended, times[exits["slot"]], np.datetime64("NaT", "us")),
+            "exit_price": np.where(ended, self._prices(exits), np.nan),
+            "shares": np.abs(entries["shares"]),
+            "pnl": self.profits,
+            "symbol": _texts([prices.symbol for prices in self.market.prices], entries["symbol"]),
+            "side": _texts(["long", "short"], (entries["shares"] < 0).astype(int)),
+            "fees": self.fees,
+            "return_pct": 100 * self.trade_returns,
+            "reason": _texts([*REASONS, "open"], np.where(ended, exits["reason"], len(REASONS))),
+        }
+        return pd.DataFrame(columns, copy=False)
+
+    @cached_property
+    def _ends(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each trade's first and last fill."""
+        fills, last = self.fills, np.zeros(self.totals["trades"], int)
+        np.maximum.at(last, fills["trade"], np.arange(len(fills)))
+        return fills[fills["shares"] == fills["held"]], fills[last]
+
+    def _slippage(self, fills: np.ndarray) -> np.ndarray:
+        return np.where(fills["reason"] == RUIN, 0, self.trading.slippage)
+
+    def _prices(self, fills: np.ndarray) -> np.ndarray:
+        return fills["price"] * (1 + np.sign(fills["shares"]) * self._slippage(fills))
+
+
+def _texts(words: list[str], choices: np.ndarray) -> pd.api.extensions.ExtensionArray:
+    return pd.array(words, "str").take(choices)

@@ -1,0 +1,167 @@
+"""One trade in the account's shortcut: its cash, and what it adds to the sums that a fitness needs."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gp_strategies.compiled import kernel
+from gp_strategies.trading.costs import Costs, affordable_shares, cost_a_share
+
+ONE = np.uint64(1)
+LARGEST_GAIN = 2  # in standard deviations: a few wild bars would otherwise decide the timing fitness
+# What to work out beside each rule's growth and trades.
+GROWTH, MOMENTS, TIMING, RETURNS = range(4)
+# All that a trade needs of a bar, side by side. `total` and `squares` are running sums: of the symbol's
+# returns up to the bar's close for MOMENTS, and of its gains before the bar's open for TIMING.
+BAR = np.dtype([(name, "f8") for name in ("open", "close", "total", "squares", "scale")])
+# `total` and `squares` are of the account's returns, or of its gains. `signed_squares` sums each of its gains
+# times the symbol's, and `exposure` its sides.
+TALLY = np.dtype(
+    [(name, "f8") for name in ("growth", "trades", "total", "squares", "signed_squares", "exposure")]
+)
+
+
+class Stretch(NamedTuple):
+    """A window's bars, from the start of its first word. A last `BAR` beyond them opens at the last close."""
+
+    first: int
+    live: np.ndarray  # bits: the closes that decide
+    waiting: np.ndarray  # bits: the closes after which nothing fills
+    inside: np.ndarray  # bits: the closes before the last, after which every trade ends
+    bars: np.ndarray
+    closes: np.ndarray
+    peaks: np.ndarray  # each word's highest close
+
+
+@kernel(inline="always")
+def with_trade(
+    sums: tuple,
+    side: int,
+    entry: Any,
+    exit: Any,
+    price: float,
+    is_later: bool,
+    enters: np.ndarray,
+    stretch: Stretch,
+    costs: Costs,
+    wants: int,
+    returns: np.ndarray,
+    rule: int,
+) -> tuple:
+    """The sums after a trade that ends at `price`: at the open of `exit`, or later in that bar.
+
+    They are the cash, the fields of a TALLY after `growth`, and the equity at the close before the latest
+    exit, with that exit's bar.
+    """
+    before, trades, total, squares, signed_squares, exposure, marked, marked_for = sums
+    bars, closes, end = stretch.bars, stretch.closes, exit + np.uint64(is_later)
+    shares = entry_cost = 0.0
+    while entry < end:
+        entry_cost = cost_a_share(bars[entry].open, side, costs)
+        shares = affordable_shares(before - costs.fixed_fee, bars[entry].open + entry_cost, costs)
+        if shares > 0:
+            break
+        entry = next_entry(enters, stretch, entry, end)
+    if entry >= end:
+        return sums
+    paid_in, pays_to_leave = side * bars[entry].open + entry_cost, exit < len(closes)
+    left = before - costs.fixed_fee - shares * paid_in if costs.whole_shares or side < 0 else 0.0
+    if side < 0:
+        ruin = _first_close_at(left / shares, entry, exit, stretch)
+        if ruin < exit:
+            exit, price, is_later, pays_to_leave = ruin, closes[ruin], True, False
+    exit_cost = cost_a_share(price, -side, costs) if pays_to_leave else 0.0
+    fixed_fees = 2 * costs.fixed_fee if pays_to_leave else costs.fixed_fee
+    cash = before - fixed_fees + shares * (side * price - exit_cost - paid_in)
+    if cash <= 0:
+        cash = np.float64(0)
+    if wants == TIMING:
+        fixed = costs.fixed_fee / shares if costs.fixed_fee else 0.0
+        total += side * (bars[exit].total - bars[entry].total) - (entry_cost + fixed) * bars[entry].scale
+        total -= (exit_cost + fixed) * bars[exit].scale if pays_to_leave else 0.0
+        squares += bars[exit].squares - bars[entry].squares
+        signed_squares += side * (bars[exit].squares - bars[entry].squares)
+        exposure += side * np.int64(exit - entry)
+        if is_later:
+            whole = bars[exit + ONE].total - bars[exit].total
+            part = side * gain_until(price, whole, bars[exit + ONE].open, bars[exit].scale)
+            total, squares, signed_squares, exposure = (
+                total + part,
+                squares + part**2,
+                signed_squares + part * whole,
+                exposure + side,
+            )
+    elif wants != GROWTH:
+        if entry == marked_for:  # A reversal's two trades share one bar's return.
+            total, squares = total - (before / marked - 1), squares - (before / marked - 1) ** 2
+        else:
+            marked = before
+        if entry < exit:
+            last, shares = exit - ONE, side * shares
+            opening = (left + shares * bars[entry].close) / marked - 1
+            marked = left + shares * bars[last].close
+            if wants == RETURNS:
+                returns[rule, entry] = opening
+                for bar in range(entry, last):
+                    returns[rule, bar + ONE] = _change(closes, bar, left / shares)
+            # Fully invested, the account's returns are the symbol's.
+            inside = bars[last].total - bars[entry].total, bars[last].squares - bars[entry].squares
+            if left and wants == MOMENTS:
+                inside = _moments(closes, entry, last, left / shares)
+            total, squares = total + (opening + inside[0]), squares + (opening**2 + inside[1])
+        closing = cash / marked - 1
+        total, squares = total + closing, squares + closing**2
+        if wants == RETURNS:
+            returns[rule, exit] = closing
+    return cash, trades + 1, total, squares, signed_squares, exposure, marked, exit
+
+
+@kernel()
+def gain_until(price: float, whole: float, next_open: float, scale: float) -> float:
+    """The part of a bar's gain up to an exit at `price`.
+
+    It is the whole less the rest, each capped by itself. Capping the part would favour near targets.
+    """
+    return whole - min(max((next_open - price) * scale, -LARGEST_GAIN), LARGEST_GAIN)
+
+
+@kernel()
+def next_entry(enters: np.ndarray, stretch: Stretch, close: Any, end: Any) -> Any:
+    """The bar on which the first enter from `close` on would fill, or one at or after `end`."""
+    while close + ONE < end and not is_set(enters, close):
+        close += ONE
+    while close + ONE < end and is_set(stretch.waiting, close):
+        close += ONE
+    return close + ONE
+
+
+@kernel()
+def is_set(words: np.ndarray, bit: Any) -> bool:
+    return words[bit >> np.uint64(6)] >> (bit & np.uint64(63)) & ONE != 0
+
+
+@kernel(inline="always")
+def _first_close_at(level: float, first: Any, stop: Any, stretch: Stretch) -> Any:
+    for word in range(first >> np.uint64(6), (stop + np.uint64(63)) >> np.uint64(6)):
+        if stretch.peaks[word] >= level:
+            for bar in range(first, stop):
+                if stretch.closes[bar] >= level:
+                    return bar
+            break
+    return stop
+
+
+@kernel()
+def _change(closes: np.ndarray, bar: Any, idle: float) -> float:
+    """The account's return from a close to the next, with `idle` cash for each share."""
+    return (closes[bar + ONE] - closes[bar]) / (closes[bar] + idle)
+
+
+@kernel(fastmath={"reassoc"})
+def _moments(closes: np.ndarray, first: Any, last: Any, idle: float) -> tuple[float, float]:
+    total = squares = 0.0
+    for bar in range(first, last):
+        change = _change(closes, bar, idle)
+        total += change
+        squares += change * change
+    return total, squares
