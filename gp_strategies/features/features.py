@@ -2,7 +2,7 @@
 
 import itertools
 import weakref
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -63,6 +63,7 @@ class Features:
             for symbol, prices in enumerate(market.prices)
         ]
         self._rankings = Recent[Value, Ranking](2 * cached)
+        self._ranked = Recent[Operand, np.ndarray](2)  # a pool holds one value against several thresholds
         self._known: dict[Predicate, tuple[np.ndarray, list[int]]] = {}
 
     def bits(self, predicates: Sequence[Predicate]) -> Bits:
@@ -92,7 +93,7 @@ class Features:
         last, readings = len(self.market.times) - 1, self.readings[symbol]
         facts = []
         for value in predicate.values:
-            ranked = isinstance(predicate, Comparison) and _has_rank(value)
+            ranked = isinstance(predicate, Comparison) and _has_rank(parts_of(value))
             numbers = (
                 self._on_calendar(value, slice(symbol, symbol + 1))[0] if ranked else readings.values(value)
             )
@@ -117,9 +118,10 @@ class Features:
         market, each = self.market, list(enumerate(self.readings))
         for source in self.inputs_of(predicate):
             source.refuse_unless_covering(market.times)
-        if isinstance(predicate, Comparison) and _has_rank(*predicate.operands):
+        if isinstance(predicate, Comparison) and _has_rank(predicate.parts):
             left, right = (
-                self._on_calendar(side) if isinstance(side, Value) else side for side in predicate.operands
+                self._ranked.get(side, self._on_calendar) if isinstance(side, Value) else side
+                for side in predicate.operands
             )
             truths = compared(left, predicate.sign, right, *tolerance(*predicate.operands))
         else:
@@ -135,7 +137,7 @@ class Features:
         match operand:
             case Rank(value, as_percentile):
                 return self._rankings.get(value, self._rank).of(symbols, as_percentile)
-            case Arithmetic(left, sign, right) if _has_rank(operand):
+            case Arithmetic(left, sign, right) if _has_rank(parts_of(operand)):
                 return calculated(self._on_calendar(left, symbols), sign, self._on_calendar(right, symbols))
         return np.array(
             [
@@ -155,5 +157,5 @@ def _is_users(operand: Operand) -> bool:
     return isinstance(operand, Indicator) and operand.name not in BUILTIN
 
 
-def _has_rank(*operands: Operand) -> bool:
-    return any(isinstance(part, Rank) for part in parts_of(*operands))
+def _has_rank(parts: Iterable[Operand]) -> bool:
+    return any(isinstance(part, Rank) for part in parts)

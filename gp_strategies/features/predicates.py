@@ -1,6 +1,7 @@
 """The leaves of a rule: questions about a bar that are true or false."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 from gp_strategies.features.values import Indicator, Operand, Value, parts_of, written
 
@@ -18,7 +19,7 @@ class _Question:
         """The operands that are not plain numbers."""
         return tuple(operand for operand in self.operands if isinstance(operand, Value))
 
-    @property
+    @cached_property
     def parts(self) -> tuple[Operand, ...]:
         return tuple(parts_of(*self.operands))
 

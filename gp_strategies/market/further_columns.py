@@ -99,5 +99,7 @@ class FurtherCells:
         # Text shows in the first rows, which spares reading the rest of it.
         first = as_text(column.iloc[:FIRST_ROWS]).replace(WORDS)
         refuse(has_no_digit(first) & ~is_blank(first), first, "is not a number.")
+        if first.str.endswith("%").any():
+            column = as_text(column).str.removesuffix("%")
         mark = self._mark or decimal_mark([self._close, column])
         return to_numbers(column.replace(WORDS), name, mark)

@@ -26,8 +26,8 @@ def summed_up(by_symbol: Mapping[str, Sequence[str]]) -> list[str]:
     kinds = defaultdict(list)
     for symbol, notes in by_symbol.items():
         for note in notes:
-            words = re.sub(r"[^a-z]|s\b", "", note.replace(symbol, "").partition(": ")[0].lower())
-            kinds[words].append((symbol, note))
+            words = re.findall(r"\b([a-z]+?)s?\b", note.partition(": ")[0].replace(f" {symbol}", " "))
+            kinds[note[0], *words].append((symbol, note))
     lines = []
     for alike in kinds.values():
         symbols, (first, example) = list(dict(alike)), alike[0]

@@ -108,6 +108,7 @@ def closes_of(names):
     [
         ["SPY", "TLT"],
         ["C", "JPM"],
+        ["spy", "c", "gld"],
         ["Gold", "Crude oil", "S&P 500"],
         [*"COLVTH", "LOW", "OPEN", *"ABDEFGIJK"],
     ],
@@ -116,18 +117,29 @@ def closes_of(names):
 def test_a_wide_table_gives_a_symbol_for_each_column(read_all, names):
     table = closes_of(names)
     table.iloc[:10, -1] = np.nan
-    for stocks in (read_all(table.to_csv()), gps.load_prices(table), gps.load_prices(table.reset_index())):
+    for stocks in (
+        read_all(table.to_csv()),
+        gps.load_prices(table),
+        gps.load_prices(table.reset_index().iloc[:, ::-1]),
+    ):
         assert [stock.symbol for stock in stocks] == sorted(names)
         for stock in stocks:
             np.testing.assert_array_equal(stock.bars["Close"], table[stock.symbol].dropna())
 
 
 @pytest.mark.parametrize(
-    "names", [["Close", "SPY", "TLT"], ["NAV", "AUM"], ["c", "x", "y"], ["C", "V"]], ids=str
+    "names", [["Close", "SPY", "TLT"], ["NAV", "AUM"], ["last", "x", "y"], ["C", "V"]], ids=str
 )
 def test_a_lone_file_with_further_columns_is_not_wide(read, names):
     table = closes_of(names)
     np.testing.assert_array_equal(read(table.to_csv()).bars["Close"], table.iloc[:, 0])
+
+
+def test_a_bar_under_single_letters_after_many_columns_is_one_symbol(bars, read):
+    table = (
+        closes_of([f"x{n}" for n in range(8)]).set_axis(bars.index).join(bars.set_axis([*"ohlcv"], axis=1))
+    )
+    pd.testing.assert_frame_equal(read(table.to_csv()).bars, bars)
 
 
 def test_bars_under_unknown_names_are_not_taken_for_symbols(bars, read):
@@ -160,3 +172,7 @@ def test_many_alike_notes_become_one():
         "All 150 symbols have a note like that of S0: Widened 1 bar.",
         "S0: Dropped 1 row.",
     ]
+
+
+def test_a_column_may_hold_percent_signs(bars, read):
+    assert set(read(bars.assign(Change="-1.5%").to_csv()).further["Change"]) == {-1.5}

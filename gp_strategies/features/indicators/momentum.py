@@ -81,7 +81,10 @@ def stoch_rsi(bars: pd.DataFrame, n: int) -> pd.Series:
 
 @builtin("ROC", "the {n}-bar change in percent", pine="percentChange(close, n)")
 def roc(bars: pd.DataFrame, n: int) -> pd.Series:
-    return ta.momentum.roc(bars.Close, n)
+    # ta's formula on plain arrays, since ranks ask it of hundreds of symbols.
+    close, before = bars.Close.to_numpy(), bars.Close.shift(n).to_numpy()
+    with np.errstate(all="ignore"):
+        return pd.Series((close - before) / before * 100, bars.index, copy=False)
 
 
 @builtin("GAP", "the opening gap in percent", pine="math.round(1e6 * (open / close[1] - 1)) / 1e4")
