@@ -6,6 +6,7 @@ from typing import Any
 
 from gp_strategies.config import Settings, load_settings
 from gp_strategies.market import loading, yahoo
+from gp_strategies.market.made_up import made_up_prices
 from gp_strategies.market.prices import Prices
 from gp_strategies.market.sources import PriceSources, load_all
 
@@ -21,13 +22,18 @@ def load_prices(sources: PriceSources, settings: Settings | Mapping[str, Any] | 
     return load_all(sources, load_settings(changes=settings).data)
 
 
-def sample_prices(settings: Settings | Mapping[str, Any] | None = None) -> Prices:
+def sample_prices(settings: Settings | Mapping[str, Any] | None = None) -> Prices | list[Prices]:
     """The NASDAQ Composite from 1999 to 2018, from the arch package. `settings` are as for `load_prices`.
+
+    If they set `sizing.together`, the sample is a list of made-up symbols, with trends planted in them.
 
     >>> len(gps.sample_prices())
     5031
+    >>> gps.sample_prices(gps.load_settings("rotation"))[0].symbol
+    'MADE-UP-01'
     """
-    return loading.sample_prices(load_settings(changes=settings).data)
+    in_force = load_settings(changes=settings)
+    return made_up_prices(in_force.data) if in_force.sizing.together else loading.sample_prices(in_force.data)
 
 
 def fetch(ticker: str, out: str | Path = ".") -> Path:

@@ -32,7 +32,7 @@ def demo(
     out: given.Out = None,
     as_json: given.Json = False,
 ) -> None:
-    """Evolve rules on the NASDAQ sample, offline."""
+    """Evolve rules offline: on the NASDAQ, or a made-up portfolio."""
     load_plugins(plugins)
     settings = settings_from(preset, config, changes)
     tell_unused(changes, lambda key: not key.startswith(FILE_LAYOUT), "the demo brings its own prices")

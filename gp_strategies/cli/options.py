@@ -20,7 +20,7 @@ app = typer.Typer(
 
 PriceList = Annotated[list[str], Argument(metavar="PRICES...", help="Files, folders, globs or yahoo:TICKER.")]
 RuleFile = Annotated[str, Argument(metavar="RULE", help="A rule file, a run folder, or a rule's text.")]
-Preset = Annotated[str | None, Option(metavar="NAME", help="level-tree or buy-sell: a paper's settings.")]
+Preset = Annotated[str | None, Option(metavar="NAME", help="trend, rotation, level-tree or buy-sell.")]
 Config = Annotated[Path | None, Option(metavar="FILE.toml", help="Settings that override the preset.")]
 Changes = Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="One setting. Repeatable.")]
 Plugins = Annotated[list[Path] | None, Option("--plugin", metavar="FILE.py", help="Your own functions.")]

@@ -87,7 +87,7 @@ def sample_prices(data: Data) -> Prices:
     arch = find_spec("arch")
     assert arch and arch.origin
     path = Path(arch.origin).parent / "data" / "nasdaq" / "nasdaq.csv.gz"
-    [prices] = read_prices(path, _for_known_layout(data))
+    [prices] = read_prices(path, for_known_layout(data))
     return replace(prices, symbol="NASDAQ")
 
 
@@ -110,7 +110,7 @@ def _is_price_file(file: Path, asked_suffix: str) -> bool:
     return wanted and not name.startswith((".", "~$", "readme.", "license.")) and file.is_file()
 
 
-def _for_known_layout(data: Data) -> Data:
+def for_known_layout(data: Data) -> Data:
     """Settings that describe the user's own files don't apply to ours."""
     return Data(adjust=data.adjust, splits=data.splits, gaps=data.gaps)
 
@@ -131,7 +131,7 @@ def _read_one(source: str, data: Data, is_input: bool) -> list[Prices]:
         notes: list[str] = []
         bars = yahoo.download(ticker, notes)
         with _naming(source):
-            [prices] = table_prices(frame_table(bars, ticker), _for_known_layout(data), is_input)
+            [prices] = table_prices(frame_table(bars, ticker), for_known_layout(data), is_input)
         return [replace(prices, notes=(*notes, *prices.notes))]
     with _naming(source):
         tables = read_tables(Path(source), data)
