@@ -67,7 +67,7 @@ def _trade(quotes: Quotes, orders: Orders, costs: Costs, book: Book) -> None:
             decision += 1
 
 
-@kernel()
+@kernel(forceinline=True)
 def _fill_orders(quotes: Quotes, slot: int, equity: float, orders: Orders, costs: Costs, book: Book) -> bool:
     """Close and cut first, and then add as much as the leverage allows. True if some orders must wait."""
     opens, totals = quotes.opens[slot], book.totals[0]
@@ -110,7 +110,7 @@ def _fill_orders(quotes: Quotes, slot: int, equity: float, orders: Orders, costs
     return is_waiting
 
 
-@kernel()
+@kernel(forceinline=True)
 def _mark(closes: np.ndarray, slot: int, number: int, costs: Costs, book: Book) -> bool:
     """Charge interest, and record the close. False if that ends the account."""
     totals, record = book.totals[0], book.closes[number]
@@ -142,13 +142,13 @@ def _value(shares: np.ndarray, prices: np.ndarray) -> tuple[float, float]:
     return net, gross
 
 
-@kernel()
+@kernel(forceinline=True)
 def _close(slot: int, symbol: int, price: float, reason: int, costs: Costs, book: Book) -> None:
     if book.shares[symbol]:
         _fill(slot, symbol, -book.shares[symbol], price, 0.0, reason, costs, book)
 
 
-@kernel()
+@kernel(forceinline=True)
 def _fill(
     slot: int, symbol: int, shares: float, price: float, weight: float, reason: int, costs: Costs, book: Book
 ) -> None:

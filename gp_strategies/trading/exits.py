@@ -26,12 +26,12 @@ class Ranges(NamedTuple):
     atrs: np.ndarray  # with a row first
 
 
-@kernel()
+@kernel(forceinline=True)
 def distance(limit: Any, price: float, ranges: Ranges, decided: int, symbol: int) -> float:
     return limit.size * (price if limit.atr == NO_ATR else ranges.atrs[limit.atr, decided, symbol])
 
 
-@kernel()
+@kernel(forceinline=True)
 def levels(
     plan: np.ndarray, ranges: Ranges, symbol: int, side: int, entry: int, price: float, best: float
 ) -> tuple:
@@ -43,7 +43,7 @@ def levels(
     )
 
 
-@kernel()
+@kernel(forceinline=True)
 def reached(at: tuple, side: int, opening: float, high: float, low: float) -> tuple[int, float]:
     """The exit that a bar triggers and its price, or RULE. `at` is from `levels`."""
     stop, target, reason = max(at[0], at[1]), at[2], STOP if at[0] >= at[1] else TRAILING

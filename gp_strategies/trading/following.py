@@ -6,6 +6,8 @@ import numpy as np
 
 from gp_strategies.compiled import kernel
 from gp_strategies.market.market import Quotes
+from gp_strategies.rules.deciding import ALL
+from gp_strategies.rules.nodes import PLANES
 from gp_strategies.trading.exits import BARS, DAILY, RULE, Ranges, levels, reached
 
 # Each rule of a committee keeps its own side. After an exit, its word for that side is barred until it is
@@ -42,9 +44,20 @@ class Course(NamedTuple):
 @kernel()
 def follow(course: Course, members: np.ndarray, trades: np.ndarray, sides: np.ndarray) -> None:
     """With no exits. Writes `sides`, by deciding close and symbol."""
+    is_every_close = len(course.deciding) == course.stop - course.first
     for symbol in range(len(trades)):
+        own, side, news = members[symbol], np.nan, ALL
         for close, slot in enumerate(course.deciding):
-            sides[close, symbol] = _decide(course, slot, symbol, members[symbol], trades[symbol])
+            if is_every_close and course.resizes and (slot & 63 == 0 or not close):
+                news = _news(course, slot >> 6, symbol)
+            if (
+                _bit(news, np.uint64(slot & 63))
+                or not close
+                or slot == course.ready[symbol]
+                or slot == course.until[symbol] + 1
+            ):
+                side = _decide(course, slot, symbol, own, trades[symbol])
+            sides[close, symbol] = side
 
 
 @kernel()
@@ -77,7 +90,18 @@ def follow_with_exits(
     return count
 
 
-@kernel()
+@kernel(forceinline=True)
+def _news(course: Course, word: int, symbol: int) -> Any:
+    """The closes at which some member says another word than before. Saying it again changes nothing."""
+    news = np.uint64(1)
+    for member in range(len(course.decisions)):
+        for plane in range(PLANES):
+            bits = course.decisions[member, plane, symbol, word]
+            news |= bits ^ bits << np.uint64(1)
+    return news
+
+
+@kernel(forceinline=True)
 def _decide(course: Course, slot: int, symbol: int, members: np.ndarray, trade: Any) -> float:
     """The mean of the members' sides after this close, or NaN for no order."""
     words, total, asks = course.decisions, 0, course.resizes
@@ -99,7 +123,7 @@ def _decide(course: Course, slot: int, symbol: int, members: np.ndarray, trade: 
     return total / len(members) if asks else np.nan
 
 
-@kernel()
+@kernel(forceinline=True)
 def _next_bar(
     slot: int,
     symbol: int,
@@ -153,7 +177,7 @@ def _next_bar(
     return count
 
 
-@kernel()
+@kernel(forceinline=True)
 def _end(members: np.ndarray, trade: Any, bars_the_word: bool) -> float:
     """Reset the members on the trade's side, and give the mean of the sides that are left."""
     total = 0
@@ -165,7 +189,7 @@ def _end(members: np.ndarray, trade: Any, bars_the_word: bool) -> float:
     return total / len(members)
 
 
-@kernel()
+@kernel(forceinline=True)
 def _note(
     exits: np.ndarray, count: int, slot: int, is_later: bool, symbol: int, reason: int, price: float
 ) -> int:

@@ -7,17 +7,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
+from numpy.lib.stride_tricks import sliding_window_view
 
 from gp_strategies.compiled import kernel
 from gp_strategies.features.bits import pack
 from gp_strategies.market.market import Market
-from gp_strategies.rules.deciding import NONE, Workspace, evaluate
+from gp_strategies.rules.deciding import ALL, NONE, Workspace, evaluate
 from gp_strategies.rules.opcodes import NO_VALUE, Trees
 from gp_strategies.trading.costs import Costs
 from gp_strategies.trading.exits import BARS, DAILY, RULE, Ranges, levels, reached
-from gp_strategies.trading.tallying import BAR, ONE, TALLY, Stretch, is_set, next_entry, with_trade
+from gp_strategies.trading.tallying import BAR, ONE, TALLY, TOP_BIT, Stretch, next_bit, next_entry, with_trade
 
-TOP_BIT = np.uint64(63)
+SAFE_WORDS = 16
+NEAR = 1e-9  # wider than any tie with a level
 
 
 class Guards(NamedTuple):
@@ -36,8 +38,12 @@ def stretch_of(market: Market, first: int, last: int, ready: int) -> Stretch:
     live = inside & (np.arange(base, last + 1) >= max(first, ready))
     # Inverted after packing, so that nothing fills in the padding after the last bar either.
     waiting = ~pack(np.append(quotes.tradable[base + 1 : last + 1, 0], False))
-    peaks = np.maximum.reduceat(closes, np.arange(0, len(closes), 64))
-    return Stretch(first - base, pack(live), waiting, pack(inside), bars, closes, peaks)
+    words = np.arange(0, len(closes), 64)
+    peaks, doubles = np.maximum.reduceat(closes, words), 2 * np.minimum.reduceat(bars["open"][:-1], words)
+    ahead = sliding_window_view(np.append(peaks, np.full(SAFE_WORDS, np.inf)), SAFE_WORDS + 1)
+    is_near = np.append(ahead[:, :-1] >= doubles[:, None], np.ones((len(words), 1), bool), axis=1)
+    safe_until = (words + 64 * is_near.argmax(axis=1)).astype(np.uint64)
+    return Stretch(first - base, pack(live), waiting, pack(inside), bars, closes, safe_until)
 
 
 def tally(
@@ -103,9 +109,12 @@ def _tally(
                     sums = with_trade(
                         sums, side, entry, exit, price, is_later, enters, stretch, costs, wants, returns, rule
                     )
-                    if reason != RULE:
+                    if reason != RULE:  # But for a daily exit, the word must first be left unsaid.
                         entry = next_entry(
-                            enters, stretch, exit if reason == DAILY else _fresh(enters, exit, bar), bar
+                            enters,
+                            stretch,
+                            exit if reason == DAILY else next_bit(enters, exit - ONE, bar, ALL) + ONE,
+                            bar,
                         )
                     side = side if reason != RULE and entry < bar else 0
                 side, entry = np.int64(long >> place & ONE) - np.int64(short >> place & ONE), bar
@@ -145,28 +154,25 @@ def _first_exit(side: int, entry: Any, end: Any, stretch: Stretch, plan: np.ndar
     """The bar, price and reason of a trade's exit, if the rule itself ends it at the open of `end`."""
     bars, stop = stretch.bars, end
     if plan[BARS].size < end - entry:
-        stop = entry + np.uint64(plan[BARS].size)
-        while stop < end and is_set(stretch.waiting, stop - ONE):
-            stop += ONE
+        stop = min(next_bit(stretch.waiting, entry + np.uint64(plan[BARS].size) - ONE, end, ALL) + ONE, end)
     best, is_daily = bars[entry].open, plan[DAILY].size < np.inf
     at = levels(plan, ranges, 0, side, np.int64(entry), best, best)
     is_trailing = at[1] > -np.inf
-    if is_daily or is_trailing or at[0] > -np.inf or at[2] < np.inf:
-        for bar in range(entry, stop):
-            reason, price = reached(at, side, bars[bar].open, ranges.highs[bar, 0], ranges.lows[bar, 0])
-            if reason != RULE:
-                return bar, price, reason
-            if is_daily and ranges.ends_day[bar, 0]:
-                return bar, bars[bar].close, DAILY
-            if is_trailing:
-                best = side * max(side * best, side * bars[bar].close)
-                at = levels(plan, ranges, 0, side, np.int64(entry), bars[entry].open, best)
+    bar = entry if is_daily or is_trailing or at[0] > -np.inf or at[2] < np.inf else stop
+    while bar < stop:
+        # Most bars reach no level and make no new best, and this tight loop passes over those.
+        below, above = max(at[0], at[1]), min(at[2], side * best if is_trailing else np.inf)
+        below, above = (below, above) if side > 0 else (-above, -below)
+        below, above = (np.inf, 0.0) if is_daily else (below + NEAR * abs(best), above - NEAR * abs(best))
+        while bar + ONE < stop and ranges.lows[bar, 0] > below and ranges.highs[bar, 0] < above:
+            bar += ONE
+        reason, price = reached(at, side, bars[bar].open, ranges.highs[bar, 0], ranges.lows[bar, 0])
+        if reason != RULE:
+            return bar, price, reason
+        if is_daily and ranges.ends_day[bar, 0]:
+            return bar, bars[bar].close, DAILY
+        if is_trailing:
+            best = side * max(side * best, side * bars[bar].close)
+            at = levels(plan, ranges, 0, side, np.int64(entry), bars[entry].open, best)
+        bar += ONE
     return stop, bars[stop].open, BARS if stop < end else RULE
-
-
-@kernel()
-def _fresh(enters: np.ndarray, exit: Any, end: Any) -> Any:
-    """The first close from `exit` on at which the word for the side would be fresh."""
-    while exit < end and is_set(enters, exit - ONE):
-        exit += ONE
-    return exit

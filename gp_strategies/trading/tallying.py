@@ -3,11 +3,13 @@
 from typing import Any, NamedTuple
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 
 from gp_strategies.compiled import kernel
+from gp_strategies.rules.deciding import ALL, NONE
 from gp_strategies.trading.costs import Costs, affordable_shares, cost_a_share
 
-ONE = np.uint64(1)
+ONE, SIX, TOP_BIT = np.uint64(1), np.uint64(6), np.uint64(63)
 LARGEST_GAIN = 2  # in standard deviations: a few wild bars would otherwise decide the timing fitness
 # What to work out beside each rule's growth and trades.
 GROWTH, MOMENTS, TIMING, RETURNS = range(4)
@@ -30,7 +32,7 @@ class Stretch(NamedTuple):
     inside: np.ndarray  # bits: the closes before the last, after which every trade ends
     bars: np.ndarray
     closes: np.ndarray
-    peaks: np.ndarray  # each word's highest close
+    safe_until: np.ndarray  # by word: a bar before which no close is twice any of its opens, as ruins a short
 
 
 @kernel(inline="always")
@@ -65,9 +67,9 @@ def with_trade(
     if entry >= end:
         return sums
     paid_in, pays_to_leave = side * bars[entry].open + entry_cost, exit < len(closes)
-    left = before - costs.fixed_fee - shares * paid_in if costs.whole_shares or side < 0 else 0.0
-    if side < 0:
-        ruin = _first_close_at(left / shares, entry, exit, stretch)
+    left = before - costs.fixed_fee - shares * paid_in if costs.whole_shares | (side < 0) else 0.0
+    if (side < 0) & (exit > stretch.safe_until[entry >> SIX]):
+        ruin = _first_close_at(left / shares, entry, exit, closes)
         if ruin < exit:
             exit, price, is_later, pays_to_leave = ruin, closes[ruin], True, False
     exit_cost = cost_a_share(price, -side, costs) if pays_to_leave else 0.0
@@ -125,29 +127,31 @@ def gain_until(price: float, whole: float, next_open: float, scale: float) -> fl
     return whole - min(max((next_open - price) * scale, -LARGEST_GAIN), LARGEST_GAIN)
 
 
-@kernel()
+@kernel(forceinline=True)
 def next_entry(enters: np.ndarray, stretch: Stretch, close: Any, end: Any) -> Any:
     """The bar on which the first enter from `close` on would fill, or one at or after `end`."""
-    while close + ONE < end and not is_set(enters, close):
-        close += ONE
-    while close + ONE < end and is_set(stretch.waiting, close):
-        close += ONE
-    return close + ONE
+    close = next_bit(enters, close, end, NONE)
+    return next_bit(stretch.waiting, close, end, ALL) + ONE
+
+
+@kernel(forceinline=True)
+def next_bit(words: np.ndarray, start: Any, end: Any, inverted: Any) -> Any:
+    """The first bit from `start` on that is set once it is xored with `inverted`, or one at or
+    after `end`.
+    """
+    while start < end:
+        found = (words[start >> SIX] ^ inverted) >> (start & TOP_BIT)
+        if found:
+            return start + trailing_zeros(found)  # type: ignore[call-arg]
+        start = (start | TOP_BIT) + ONE
+    return end
 
 
 @kernel()
-def is_set(words: np.ndarray, bit: Any) -> bool:
-    return words[bit >> np.uint64(6)] >> (bit & np.uint64(63)) & ONE != 0
-
-
-@kernel(inline="always")
-def _first_close_at(level: float, first: Any, stop: Any, stretch: Stretch) -> Any:
-    for word in range(first >> np.uint64(6), (stop + np.uint64(63)) >> np.uint64(6)):
-        if stretch.peaks[word] >= level:
-            for bar in range(first, stop):
-                if stretch.closes[bar] >= level:
-                    return bar
-            break
+def _first_close_at(level: float, first: Any, stop: Any, closes: np.ndarray) -> Any:
+    for bar in range(first, stop):
+        if closes[bar] >= level:
+            return bar
     return stop
 
 
