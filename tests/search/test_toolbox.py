@@ -87,7 +87,9 @@ def test_deaps_own_loop_and_operators_drive_the_toolbox(preset):
 
 @pytest.mark.parametrize("preset", ["default", *sorted(path.stem for path in PRESETS.glob("*.toml"))])
 def test_deaps_own_generators_and_operators_work_on_every_presets_set(preset):
-    toolbox = gps.toolbox(random_prices(700), preset, settings={"levels.window": 20})
+    settings = gps.load_settings(preset, settings={"levels.window": 20})
+    prices = gps.sample_prices(settings) if settings.sizing.together else random_prices(700)
+    toolbox = gps.toolbox(prices, settings=settings)
     pset = toolbox.pset
     mutations = [
         partial(gp.mutUniform, expr=partial(gp.genGrow, min_=0, max_=2), pset=pset),
