@@ -1,18 +1,16 @@
-"""backtest, signal and export."""
+"""backtest and export."""
 
 import json
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Option
 
 import gp_strategies as gps
 from gp_strategies.cli import options as given
-from gp_strategies.cli.options import app, exit_if, load_plugins, settings_from, show, tell, tell_unused
+from gp_strategies.cli.options import app, load_plugins, settings_from, show, tell, tell_unused
 
 REPLAYED_WITH = ("data", "levels", "trading", "sizing", "exits")
-SIGNALLED_WITH = ("data", "levels", "sizing", "exits", "trading.bars_per_year", "validation.max_years")
-BOOKED_WITH = (*SIGNALLED_WITH, "trading.cash", "trading.shares")
 
 
 @app.command()
@@ -51,65 +49,6 @@ def backtest(
     if report:
         tell([str(result.report(report))], "Report: ")
     show(as_json, lambda: documents.backtest(result), lambda: [terminal.backtest(result)])
-
-
-@app.command()
-def signal(
-    rule: given.RuleFile,
-    prices: given.PriceList,
-    position: Annotated[str | None, Option(metavar="long|short|flat", help="Your position now.")] = None,
-    holdings: Annotated[
-        Path | None, Option(metavar="FILE", help="Your shares and cash, for a portfolio.")
-    ] = None,
-    start: given.Start = None,
-    end: given.End = None,
-    together: given.Together = False,
-    any_bar_size: given.AnyBarSize = False,
-    preset: given.Preset = None,
-    config: given.Config = None,
-    changes: given.Changes = None,
-    plugins: given.Plugins = None,
-    as_json: given.Json = False,
-) -> None:
-    """Say what a rule would do at the next open, and why."""
-    from gp_strategies.market.sources import load_each
-    from gp_strategies.market.splits import merged
-    from gp_strategies.output import terminal
-
-    strategy = _strategy(rule, plugins)
-    settings = settings_from(preset, config, changes, strategy.settings, start=start, end=end)
-    together = together or bool(holdings) or settings.sizing.together
-    used = BOOKED_WITH if together else SIGNALLED_WITH
-    tell_unused(changes, lambda key: key.startswith(used), "signal reads only the prices and the rule")
-    if together:
-        if position:
-            raise gps.InputError(
-                "--position is for one symbol. Give a portfolio's positions with --holdings FILE."
-            )
-        book = gps.book(strategy, prices, holdings=holdings, settings=settings, any_bar_size=any_bar_size)
-        tell(note for one in book for note in one.notes)
-        show(as_json, lambda: {"signals": [one.model_dump() for one in book]}, lambda: [terminal.book(book)])
-        return
-    lowered: Any = position and position.lower()
-    signals, errors, refusals = [], list[str](), []
-    for stock, _ in load_each(prices, settings.data, errors):
-        try:
-            signals.append(
-                gps.signal(strategy, stock, position=lowered, settings=settings, any_bar_size=any_bar_size)
-            )
-        except gps.InputError as error:
-            refusals.append(error)
-    errors += map(str, merged(refusals))
-    if not signals:
-        raise gps.InputError("\n".join(dict.fromkeys(errors)))
-    for one in signals:
-        tell(one.notes, f"Note on {one.symbol}: ")
-    show(
-        as_json,
-        lambda: {"signals": [one.model_dump() for one in signals]},
-        lambda: map(terminal.signal, signals),
-    )
-    exit_if(errors)
 
 
 @app.command()
