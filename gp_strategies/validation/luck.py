@@ -14,7 +14,6 @@ from gp_strategies.trading.metrics import equity_table
 from gp_strategies.trading.ratios import returns_of
 from gp_strategies.validation.fills import doubt_fills
 from gp_strategies.validation.flipping import USUAL_FLIPS, flipped_sharpes, lead_of
-from gp_strategies.validation.shuffling import shuffled
 from gp_strategies.validation.study import Study
 from gp_strategies.validation.verdict import ROUNDING, Verdict, verdict
 from gp_strategies.validation.walk_forward import Walk, walk_forward
@@ -115,9 +114,7 @@ def luck_test(study: Study, fitter: Fitter, seed: int) -> Luck:
 
 def shuffled_sharpe(study: Study, fitter: Fitter, seed: int, shuffle: int) -> float:
     """The out-of-sample Sharpe ratio of the same walk-forward on one shuffled market."""
-    rng = np.random.default_rng([seed, shuffle])
-    market = shuffled(study.market, study.plan.out_of_sample[0], study.settings.validation.block, rng)
-    return walk_forward(study.on(market), fitter, seed).ledger.sharpe
+    return walk_forward(study.shuffled(np.random.default_rng([seed, shuffle])), fitter, seed).ledger.sharpe
 
 
 def most_shuffles(validation: Validation, results: int, flips: bool = False) -> int:
