@@ -41,10 +41,6 @@ class LevelPredicate(_Question):
     def operands(self) -> tuple[Operand, ...]:
         return (self.value,)
 
-    @property
-    def indicator(self) -> Value:
-        return self.value
-
 
 @dataclass(frozen=True)
 class _TwoSided(_Question):

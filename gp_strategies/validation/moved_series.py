@@ -1,7 +1,7 @@
 """Columns and inputs in a shuffled market.
 
-Each bar's surprise in a series moves with that bar, and the series is rebuilt from the surprises. So it still
-reacts to the returns of its own bar and earlier ones, and comes back to its mean, but foretells nothing.
+A series that wanders as a price does is rebuilt from its changes, each moved with its bar, so that it still
+goes with the market. Any other stays in place, which keeps its level and its values. Neither foretells a bar.
 """
 
 from dataclasses import replace
@@ -20,10 +20,10 @@ LEAST_PULL = 14
 
 
 def moved_input(source: Input, origin: np.ndarray) -> Input:
-    """Each bar takes the surprise, shape and volume of the bar in `origin`."""
+    """Each bar takes the change, shape and volume of the bar in `origin`."""
     prices = source.prices
     bars = prices.bars.to_numpy()
-    if _stays(bars[:, 3]):
+    if not _wanders(bars[:, 3]):
         return source
     moved, closes = bars[origin], _rebuilt(bars[:, 3], origin)
     if bars[:, 3].min() > 0:
@@ -54,7 +54,7 @@ def _moved_columns(prices: Prices, origin: np.ndarray, closes: np.ndarray) -> Pa
 def _moved_column(values: np.ndarray, origin: np.ndarray, real: np.ndarray, closes: np.ndarray) -> np.ndarray:
     first = np.count_nonzero(np.isnan(values))
     own, real, closes = values[first:], real[first:], closes[first:]
-    if (origin[:first] != np.arange(first)).any() or _stays(own):
+    if (origin[:first] != np.arange(first)).any() or not len(own):
         return values
     # A column at the level of the price, such as an average or a target, must follow the new price.
     if min(own.min(), real.min()) > 0 and np.log(own / real).std() < np.log(own).std() / 2:
@@ -63,21 +63,22 @@ def _moved_column(values: np.ndarray, origin: np.ndarray, real: np.ndarray, clos
     return np.append(values[:first], _rebuilt(own, origin[first:] - first))
 
 
-def _stays(values: np.ndarray) -> bool:
-    """Rebuilt, flags and figures that seldom change would take values that they never have."""
-    return len(np.unique(values)) <= FEW_VALUES or 2 * int(np.count_nonzero(np.diff(values))) < len(values)
+def _wanders(values: np.ndarray) -> bool:
+    """Flags and figures that seldom change don't count: rebuilt, they would take values they never have."""
+    if len(np.unique(values)) <= FEW_VALUES or 2 * np.count_nonzero(np.diff(values)) < len(values):
+        return False
+    series = np.log(values) if values.min() > 0 else values
+    distance = series[:-1] - series[:-1].mean()
+    pull = -(distance * np.diff(series)).sum() / (distance * distance).sum()
+    return bool(pull * len(series) < LEAST_PULL)
 
 
 def _rebuilt(values: np.ndarray, origin: np.ndarray) -> np.ndarray:
-    """The same first-order autoregression, of the logs if any, with its residuals in another order."""
+    """A wandering series with its changes in another order, in percent if it is positive."""
+    if not _wanders(values):
+        return values
     is_positive = values.min() > 0
-    series = np.log(values) if is_positive else values
-    before, now = series[:-1] - series[:-1].mean(), series[1:] - series[1:].mean()
-    pull = min(1 - (before * now).sum() / (before * before).sum(), 1)
-    if pull * len(series) < LEAST_PULL:
-        pull = 0
-    surprises = np.append(0, now - (1 - pull) * before)
+    changes = np.append(0, np.diff(np.log(values) if is_positive else values))
     # As a difference from the real series, which so stays exactly as it was until the first bar that moves.
-    news = pd.Series(np.append(0, surprises[origin] - surprises))
-    change = (news.ewm(alpha=pull, adjust=False).mean() / pull if pull else news.cumsum()).to_numpy()[1:]
-    return values * np.exp(change) if is_positive else values + change
+    apart = np.cumsum(changes[origin] - changes)
+    return values * np.exp(apart) if is_positive else values + apart

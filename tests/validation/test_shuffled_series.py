@@ -1,4 +1,4 @@
-"""Shuffles destroy what a column, an input or the clock foretells, and keep how a series reacts."""
+"""Shuffles destroy what a column, an input or the clock foretells, and keep a series lifelike."""
 
 import numpy as np
 import pandas as pd
@@ -15,6 +15,7 @@ BARS = random_bars(2000)
 RETURNS = np.log(BARS.Close).diff().fillna(0)
 NOISE = np.random.default_rng(7).normal(0, RETURNS.std(), 2000)
 FEAR = 20 * np.exp(150 * (NOISE / 2 - RETURNS).ewm(alpha=0.04, adjust=False).mean())
+INDEX = 30 * np.exp((RETURNS + NOISE).cumsum())
 
 
 def moved(series, as_input, block=1):
@@ -27,13 +28,17 @@ def moved(series, as_input, block=1):
 
 
 @pytest.mark.parametrize("as_input", [False, True])
-@pytest.mark.parametrize("shift", [0, -25])
-def test_a_fear_index_still_reacts_and_keeps_its_level(as_input, shift):
-    returns, fear = moved(FEAR + shift, as_input)
-    assert returns.corr(fear.diff()) == pytest.approx(RETURNS.corr(FEAR.diff()), abs=0.05)
-    assert abs(returns.corr(fear.diff().shift())) < 0.07
-    assert fear.autocorr() == pytest.approx(FEAR.autocorr(), abs=0.02)
-    assert 0.7 < fear.std() / FEAR.std() < 1.4
+def test_a_fear_index_stays_in_place(as_input):
+    np.testing.assert_array_equal(moved(FEAR, as_input)[1], FEAR)
+
+
+@pytest.mark.parametrize("as_input", [False, True])
+@pytest.mark.parametrize("series", [INDEX, np.log(INDEX) - 5], ids=["positive", "negative"])
+def test_another_market_still_goes_with_the_same_bar_and_no_later_one(as_input, series):
+    returns, found = moved(series, as_input)
+    assert returns.corr(found.diff()) == pytest.approx(RETURNS.corr(series.diff()), abs=0.05)
+    assert abs(returns.corr(found.diff().shift())) < 0.07
+    assert found.iloc[-1] == pytest.approx(series.iloc[-1])
 
 
 @pytest.mark.parametrize("as_input", [False, True])
@@ -55,12 +60,12 @@ def test_a_column_at_the_level_of_the_price_follows_the_new_price():
 
 
 def test_inputs_with_other_holidays_and_bar_sizes():
-    inputs = {"A": FEAR.drop(FEAR.index[5::17])[300:], "B": FEAR.resample("MS").last()}
+    inputs = {"A": INDEX.drop(INDEX.index[5::17])[300:], "B": INDEX.resample("MS").last()}
     market = Market(tuple(load_all(BARS.drop(BARS.index[3::13]), Data(), inputs)))
     (stock,) = shuffled(market, 200, 1, np.random.default_rng(0)).prices
     daily, monthly = stock.inputs
     assert monthly is market.prices[0].inputs[1]
-    assert np.log(stock.bars.Close).diff().corr(daily.prices.bars.Close.diff()) < -0.7
+    assert np.log(stock.bars.Close).diff().corr(np.log(daily.prices.bars.Close).diff()) > 0.6
 
 
 @pytest.mark.parametrize("block", [1, 24])
