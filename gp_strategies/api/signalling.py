@@ -67,27 +67,30 @@ def book(
     in_force = load_settings(changes=settings, base=strategy.settings)
     symbols = symbols_for(strategy, prices, in_force, any_bar_size, together=True)
     own = None if holdings is None else Holdings(*read_holdings(holdings, [one.symbol for one in symbols]))
-    return _signals(strategy, symbols, in_force, own)
+    return _signals(strategy, symbols, in_force, own, is_book=True)
 
 
 def _signals(
-    strategy: Strategy, symbols: Sequence[Prices], settings: Settings, holdings: Holdings | None
+    strategy: Strategy,
+    symbols: Sequence[Prices],
+    settings: Settings,
+    holdings: Holdings | None,
+    is_book: bool = False,
 ) -> list[Signal]:
     replay, origin = Replay(strategy.rule, symbols, settings), strategy.origin
     times, step = replay.market.times, usual_step(replay.market.times)
     age, no_order, warnings = pd.Timestamp.now() - times[-1], None, []
+    if age < -FURTHEST_AHEAD - step:
+        warnings.append(f"The last bar is dated {replay.market.stamp(-1)}, which is in the future.")
+        # Far from the bar before, it is a typing error, and no order should rest on it.
+        if len(times) > 1 and times[-1] - times[-2] > 10 * step + LONGEST_BREAK:
+            no_order = f"{warnings[0]} Correct the date."
     if not origin.found_rule:
         no_order = NO_RULE
-    elif (
-        age < -FURTHEST_AHEAD - step and len(times) > 1 and times[-1] - times[-2] > 10 * step + LONGEST_BREAK
-    ):
-        no_order = (
-            f"The last bar is dated {replay.market.stamp(-1)}, which is in the future. Correct the date."
-        )
     if age > step + LONGEST_BREAK and times[-1] == max(prices.times[-1] for prices in symbols):
         warnings.append(f"The last bar is {age.days:,} days old, so that open has passed. Update the prices.")
     verdict = origin.verdict_for(symbols, settings)
     return [
         one.model_copy(update={"warnings": [*one.warnings, *warnings], **verdict})
-        for one in next_signals(replay, holdings, no_order)
+        for one in next_signals(replay, holdings, no_order, is_book)
     ]

@@ -9,8 +9,7 @@ import gp_strategies as gps
 from gp_strategies.cli import options as given
 from gp_strategies.cli.options import app, exit_if, load_plugins, settings_from, show, tell, tell_unused
 
-SIGNALLED_WITH = ("data", "levels", "sizing", "exits", "trading.bars_per_year", "validation.max_years")
-BOOKED_WITH = (*SIGNALLED_WITH, "trading.cash", "trading.shares")
+SIGNALLED_WITH = ("data", "levels", "trading", "sizing", "exits", "validation.max_years")
 
 
 @app.command()
@@ -41,8 +40,9 @@ def signal(
     strategy = as_strategy(rule)
     settings = settings_from(preset, config, changes, strategy.settings, start=start, end=end)
     together = together or bool(holdings) or settings.sizing.together
-    used = BOOKED_WITH if together else SIGNALLED_WITH
-    tell_unused(changes, lambda key: key.startswith(used), "signal reads only the prices and the rule")
+    tell_unused(
+        changes, lambda key: key.startswith(SIGNALLED_WITH), "signal reads only the prices and the rule"
+    )
     if together:
         if position:
             raise gps.InputError(

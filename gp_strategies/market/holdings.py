@@ -3,6 +3,7 @@
 import csv
 import math
 from collections.abc import Iterator, Mapping, Sequence
+from numbers import Real
 from pathlib import Path
 
 import pandas as pd
@@ -21,16 +22,17 @@ def read_holdings(
     source: Mapping[str, float] | str | Path, symbols: Sequence[str]
 ) -> tuple[dict[str, float], float]:
     """Signed shares by symbol, and the cash. Names are matched in any letter case, and repeats add up."""
-    spellings = {CASH: CASH} | {symbol.casefold(): symbol for symbol in symbols}
+    spellings = {symbol.casefold(): symbol for symbol in symbols} | {CASH: CASH}
     found: dict[str, float] = {}
-    for name, number in source.items() if isinstance(source, Mapping) else _rows(Path(source)):
-        if (known := spellings.get(str(name).casefold())) is None:
+    for name, number in _rows(Path(source)) if isinstance(source, str | Path) else source.items():
+        # The exact spelling goes first, since CASH is also a ticker.
+        if (known := name if name in symbols else spellings.get(str(name).casefold())) is None:
             raise unknown(
                 "symbol in the holdings", str(name), symbols, "Give its prices too, or leave it out."
             )
-        if not isinstance(number, int | float) or not math.isfinite(number):
+        if not isinstance(number, Real) or not math.isfinite(number):
             raise InputError(f"The holdings give no number for {name}.")
-        found[known] = found.get(known, 0) + number
+        found[known] = found.get(known, 0) + float(number)
     if CASH not in found:
         raise InputError(
             "The holdings need a row named cash, even if it is 0: the orders are sized by the whole equity."

@@ -5,21 +5,22 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
-import pandas as pd
 from pydantic import Field
 
 from gp_strategies.config import Trading
 from gp_strategies.errors import InputError
-from gp_strategies.market.prices import Prices, bars_before
+from gp_strategies.market.prices import bars_before
 from gp_strategies.market.splits import overnight_gaps, split_like
 from gp_strategies.records import Record, finite, spoken
-from gp_strategies.trading.account import trade
+from gp_strategies.trading.account import DUST, trade
+from gp_strategies.trading.costs import Costs, cost_a_share, tradable_shares
 from gp_strategies.trading.exits import levels
 from gp_strategies.trading.explaining import Explainer
 from gp_strategies.trading.orders import Orders
 from gp_strategies.trading.replay import Replay
 
 NO_RULE = "The search found no rule, so there is nothing to act on."
+DELISTED = "Its prices have ended, so the rule no longer holds it."
 POSITIONS = {1: "LONG", 0: "FLAT", -1: "SHORT"}
 RECENT_BARS = 60  # in which a missed split would still bend most indicators
 
@@ -38,7 +39,7 @@ class Signal(Record):
     target: float | str | None = None
     stop_distance: float | None = None  # in price, from the last close or the new entry
     target_distance: float | None = None
-    shares_held: float | None = None  # These two are for a portfolio, and sized at the last close.
+    shares_held: float | None = None  # These two are for a book, and sized at the last close.
     shares_to_trade: float | None = None
     why: str
     abstains: bool = False  # there is no advice, whatever the user holds
@@ -57,11 +58,11 @@ class Holdings:
 
 
 def next_signals(
-    replay: Replay, holdings: Holdings | None = None, no_order: str | None = None
+    replay: Replay, holdings: Holdings | None = None, no_order: str | None = None, is_book: bool = False
 ) -> list[Signal]:
     """One for each symbol that is still listed, or held. Without `holdings` the replay's own account holds.
 
-    `no_order` is a reason to give none.
+    `no_order` is a reason to give none. A book counts shares, and several symbols always make one.
     """
     market, last, settings = replay.market, replay.last, replay.settings
     if replay.ready > last:
@@ -70,49 +71,39 @@ def next_signals(
     start = settings.first_date(market.times[-1])
     notes = replay.notes(bars_before(market.times, start) if start else 0)
     orders, trades = replay.desk.orders([replay.stint], last)
-    explainer, closes, is_portfolio = (
-        Explainer(replay, orders, trades),
-        market.quotes.closes[last],
-        len(market.prices) > 1,
-    )
+    explainer, listed = Explainer(replay, orders, trades), replay.desk.listed_until(last) == last
+    is_book = is_book or len(market.prices) > 1
     if holdings:
-        shares = np.array([holdings.shares.get(prices.symbol, 0.0) for prices in market.prices])
-        equity = holdings.cash + shares @ closes
+        shares = np.array([holdings.shares.get(prices.symbol, 0.0) for prices in market.prices], float)
+        equity = holdings.cash + shares @ market.quotes.closes[last]
     elif no_order == NO_RULE:
-        shares, equity = np.zeros(len(closes)), settings.trading.cash
+        shares, equity = np.zeros(len(listed)), settings.trading.cash
     else:
-        shares, equity = _replayed_book(replay, orders)
-    # A price that can't be trusted moves the ranks and weights of every symbol.
-    no_order = no_order or next(filter(None, map(_doubt, market.prices)), None)
+        shares, equity = _replayed_book(replay, orders, is_book)
+    no_order = no_order or doubt_on_prices(replay)
+    held = np.sign(shares).astype(int)
+    abstains = np.array(
+        [bool(no_order) or (listed[at] and explainer.is_silent(at, side)) for at, side in enumerate(held)]
+    )
+    sides = np.where(abstains, held, trades["ordered"] * listed)
+    weights = np.where(abstains, np.nan, np.where(sides, _latest(orders.weights), 0))
+    changes = _shares_to_trade(replay, orders, weights, shares, equity) if is_book else None
     signals: list[Signal] = []
-    for symbol, prices in enumerate(market.prices):
-        held, is_listed = int(np.sign(shares[symbol])), replay.desk.listed_until(last)[symbol] == last
-        if not is_listed and not held:
-            continue
-        abstains = bool(no_order) or (is_listed and explainer.is_silent(symbol, held))
-        side = held if abstains else int(trades["ordered"][symbol]) if is_listed else 0
-        advice: dict[str, Any] = {}
-        if not abstains:
-            given = orders.weights[:, symbol]
-            advice = {
-                "weight": float(given[~np.isnan(given)][-1]) if side else 0.0,
-                **_levels(replay, symbol, side, trades),
-            }
-        if is_portfolio:
-            wanted = advice.get("weight", 0) * equity / closes[symbol]
-            wanted = np.trunc(wanted) if settings.trading.shares == "whole" else wanted
-            resizes = orders.deciding[-1] == last and abs(wanted - shares[symbol]) > orders.band * abs(wanted)
-            change = wanted - shares[symbol] if not abstains and (side != held or resizes) else 0.0
-            advice |= {"shares_held": shares[symbol], "shares_to_trade": change}
+    for symbol in np.flatnonzero(listed | (held != 0)).tolist():
+        prices, side, advice = market.prices[symbol], int(sides[symbol]), {}
+        if not abstains[symbol]:
+            advice = {"weight": weights[symbol], **_levels(replay, symbol, side, trades)}
+        if changes is not None:
+            advice |= {"shares_held": shares[symbol], "shares_to_trade": changes[symbol]}
         signals.append(
             Signal(
                 symbol=prices.symbol,
                 time=prices.stamp(-1),
                 position=POSITIONS[side],
-                action=_action(held, side),
-                why=no_order or explainer.why(symbol),
-                abstains=abstains,
-                warnings=_warnings(replay, symbol, is_listed),
+                action=_action(held[symbol], side),
+                why=no_order or (explainer.why(symbol) if listed[symbol] else DELISTED),
+                abstains=bool(abstains[symbol]),
+                warnings=_warnings(replay, symbol, listed[symbol]),
                 notes=[] if signals else notes,
                 **advice,
             )
@@ -120,7 +111,55 @@ def next_signals(
     return signals
 
 
-def _replayed_book(replay: Replay, orders: Orders) -> tuple[np.ndarray, float]:
+def doubt_on_prices(replay: Replay) -> str | None:
+    """A listed symbol's last bar that can't be trusted. It moves the ranks and weights of all the others."""
+    for prices, until in zip(replay.market.prices, replay.desk.listed_until(replay.last)):
+        if until == replay.last and (doubt := prices.suspect_last_bar):
+            return f"{prices.symbol}: {doubt}"
+    return None
+
+
+def _latest(weights: np.ndarray) -> np.ndarray:
+    """Each symbol's last order, or NaN."""
+    rows = len(weights) - 1 - np.isnan(weights[::-1]).argmin(axis=0)
+    return weights[rows, np.arange(weights.shape[1])]
+
+
+def _shares_to_trade(
+    replay: Replay, orders: Orders, weights: np.ndarray, shares: np.ndarray, equity: float
+) -> np.ndarray:
+    """What the account would trade if each open were its last close. A weight of NaN is no order."""
+    if equity <= 0:
+        raise InputError(f"The holdings are worth {equity:,.2f} in all, so no order can be sized.")
+    quotes, costs = replay.market.quotes, Costs.of(replay.settings.trading, replay.market.bars_per_year)
+    closes = quotes.closes[replay.last]
+    wanted = weights * equity / closes
+    # A decision's resizing waits for the symbol's next open, and is not made up for later.
+    is_due = ~quotes.tradable[orders.deciding[-1] + 1 :].any(axis=0)
+    after, adding = shares.copy(), np.zeros(len(shares))
+    for symbol in np.flatnonzero(~np.isnan(weights)):
+        want, have = wanted[symbol], shares[symbol]
+        if want * have <= 0:
+            after[symbol], adding[symbol] = 0, want
+        elif is_due[symbol] and abs(want - have) > orders.band * abs(want):
+            if abs(have) > abs(want):
+                after[symbol] = tradable_shares(want, costs)
+            else:
+                adding[symbol] = want - have
+    if adding.any():
+        cuts = after - shares
+        left = equity - _charges(cuts, closes, costs) - np.count_nonzero([cuts, adding]) * costs.fixed_fee
+        room = max(orders.leverage * left - np.abs(after) @ closes, 0)
+        needed = np.abs(adding) @ closes + orders.leverage * _charges(adding, closes, costs)
+        after += [tradable_shares(count * min(room / needed, 1), costs) for count in adding]
+    return np.where(np.abs(after - shares) * closes > DUST * equity, after - shares, 0.0)
+
+
+def _charges(shares: np.ndarray, prices: np.ndarray, costs: Costs) -> float:
+    return sum(abs(count) * cost_a_share(price, count, costs) for count, price in zip(shares, prices))
+
+
+def _replayed_book(replay: Replay, orders: Orders, is_book: bool) -> tuple[np.ndarray, float]:
     """The replay's shares, scaled to an equity of `trading.cash`, and that equity.
 
     It pays no costs, so that a signal never turns on whether its cash could pay for a share. If it loses all
@@ -128,8 +167,8 @@ def _replayed_book(replay: Replay, orders: Orders) -> tuple[np.ndarray, float]:
     """
     trading, cash = Trading(fee=0), replay.settings.trading.cash
     while slot := (ledger := trade(replay.market, orders, trading)).totals["ruined_at"]:
-        weights, later = pd.DataFrame(orders.weights).ffill().to_numpy(), orders.deciding > slot
-        latest = weights[~later][-1:] * _not_ended(orders, orders.deciding[~later][-1], slot)
+        later = orders.deciding > slot
+        latest = _latest(orders.weights[~later]) * _not_ended(orders, orders.deciding[~later][-1], slot)
         orders = orders._replace(
             first=int(slot),
             deciding=np.append(slot, orders.deciding[later]),
@@ -137,7 +176,7 @@ def _replayed_book(replay: Replay, orders: Orders) -> tuple[np.ndarray, float]:
             exits=orders.exits[orders.exits["slot"] > slot],
         )
     shares = ledger.holdings * cash / ledger.equity[-1]
-    is_in_whole_shares = len(shares) > 1 and replay.settings.trading.shares == "whole"
+    is_in_whole_shares = is_book and replay.settings.trading.shares == "whole"
     return np.trunc(shares) if is_in_whole_shares else shares, cash
 
 
@@ -157,7 +196,7 @@ def _levels(replay: Replay, symbol: int, side: int, trades: np.ndarray) -> dict[
     if not side or not exits.given:
         return {}
     close, plan = replay.market.quotes.closes[replay.last, symbol], replay.desk.plan(exits)
-    is_new = own["held"] != side
+    is_new = own["held"] != side or own["timed_out"]
     entered = (replay.last + 1, close, close) if is_new else (int(own["entry"]), own["price"], own["best"])
     at = dict(zip(("stop", "trailing", "target"), levels(plan, replay.desk.ranges, symbol, side, *entered)))
     found = {}
@@ -165,10 +204,6 @@ def _levels(replay: Replay, symbol: int, side: int, trades: np.ndarray) -> dict[
         found[field] = getattr(exits, name) if is_new else finite(side * at[name])
         found[f"{field}_distance"] = finite(abs(side * at[name] - close))
     return found
-
-
-def _doubt(prices: Prices) -> str | None:
-    return prices.suspect_last_bar and f"{prices.symbol}: {prices.suspect_last_bar}"
 
 
 def _warnings(replay: Replay, symbol: int, is_listed: bool) -> list[str]:

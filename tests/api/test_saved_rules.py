@@ -81,3 +81,21 @@ def test_a_setting_that_the_command_does_not_use_is_named(command, words):
     assert done.status == 0
     assert "--set validation.shuffles has no effect" in done.err
     assert "--set data.adjust" not in done.err
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ('rule = "', 'rule = "FLAT if Close < 1 else '),
+        ("window = 20", "window = 21"),
+        ("[record]", '[exits]\nstop = "2%"\n[record]'),
+        ("[record]", "[sizing]\nsize = 0.5\n[record]"),
+    ],
+)
+def test_an_edited_rule_file_does_not_quote_the_old_verdict(found, tmp_path, old, new):
+    found.strategy.save(file := tmp_path / "rule.toml")
+    file.write_text("# A comment changes nothing.\n" + file.read_text())
+    assert gps.signal(file, {"ABC": BARS}).verdict == found.verdict is not None
+    file.write_text(file.read_text().replace(old, new))
+    edited = gps.signal(file, {"ABC": BARS})
+    assert (edited.verdict, edited.verdict_text.endswith("were changed.")) == (None, True)
