@@ -44,7 +44,7 @@ class Result(Outcome, Reportable):
     def windows(self) -> pd.DataFrame:
         """A row for each fold, with its rule and its `train_`, `test_` and `buy_and_hold_` metrics."""
         metrics = [fold.model_dump(include={"train", "test", "buy_and_hold"}) for fold in self.folds]
-        return pd.json_normalize(metrics, sep="_").assign(rule=[str(fold.rule) for fold in self.folds])
+        return pd.json_normalize(metrics, sep="_").assign(rule=list(map(str, self.folds)))
 
     def _page(self) -> str:
         from gp_strategies.output.report import result_page

@@ -4,34 +4,63 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from gp_strategies.config import Trading
+from gp_strategies.output.listings import figure, percent
 from gp_strategies.records import spoken
 from gp_strategies.trading.metrics import Metrics
 from gp_strategies.trading.replay import Replayed
-from gp_strategies.trading.signals import Signal
 
 if TYPE_CHECKING:
     from gp_strategies.validation.outcome import Outcome
 
-ORDERS = {
-    ("BUY", "LONG"): "BUY",
-    ("SELL", "FLAT"): "SELL",
-    ("SHORT", "SHORT"): "SHORT",
-    ("COVER", "FLAT"): "COVER",
-    ("HOLD", "SHORT"): "no order (stay short)",
-    ("HOLD", "LONG"): "no order (stay long)",
-    ("HOLD", "FLAT"): "no order (stay flat)",
-}
-
-
 ROUNDING = 1e-9
+# The fitness measures that are t-statistics, by what they measure.
+SCORED = {"timing": "its timing", "alpha": "its lead over buy-and-hold"}
 
 
-def percent(value: float) -> str:
-    return f"{value:+,.1f}%" if abs(value) < 1e6 else f"{value:+.2e}%"
+def costs(trading: Trading) -> str:
+    """What is charged, as a phrase."""
+    charges = [
+        phrase
+        for charge, phrase in (
+            (trading.fee, f"a fee of {100 * trading.fee:g}% a side"),
+            (trading.fixed_fee, f"{trading.fixed_fee:g} an order"),
+            (trading.slippage, f"slippage of {100 * trading.slippage:g}%"),
+            (trading.borrow, f"{100 * trading.borrow:g}% a year on what is borrowed"),
+        )
+        if charge
+    ]
+    return ", ".join(charges) or "no fees"
 
 
-def annualised(metrics: Metrics) -> str:
-    return f"Sharpe ratios are after fees, at {metrics.bars_per_year:,g} bars a year."
+def after_costs(trading: Trading) -> str:
+    is_charged = trading.fee or trading.fixed_fee or trading.slippage or trading.borrow
+    return "after fees" if is_charged else "with no fees"
+
+
+def risk_free(trading: Trading) -> str:
+    return f"a risk-free rate of {100 * trading.risk_free:g}%"
+
+
+def annualised(metrics: Metrics, trading: Trading | None = None) -> str:
+    charged = after_costs(trading) if trading else "after any fees"
+    said = f"Sharpe ratios are {charged}, at {metrics.bars_per_year:,g} bars a year."
+    if trading and trading.risk_free:
+        return f"{said} They count only the return above {risk_free(trading)} a year."
+    return said
+
+
+def measures(metrics: Metrics) -> list[str]:
+    """What the tables of the terminal have no room for."""
+    if metrics.fees is None or not metrics.trades:
+        return []
+    return [
+        f"Costs paid: {figure(metrics.fees)}. Turnover: {figure(metrics.turnover, ',.1f')} times the equity "
+        f"a year. Average trade: {figure(metrics.average_trade_pct, '+,.2f', '%')}. "
+        f"Profit factor: {figure(metrics.profit_factor)}.",
+        f"Against buy-and-hold: beta {figure(metrics.beta)}, and alpha {percent(metrics.alpha_pct)} a year "
+        f"(t = {figure(metrics.alpha_t)}).",
+    ]
 
 
 def trained_on(result: Replayed) -> str:
@@ -44,14 +73,6 @@ def trained_on(result: Replayed) -> str:
     if "after training" not in names:
         return "The rule was chosen for its figures in training, so they flatter it. No later bar is shown."
     return "Judge the rule by the dates after training. It was chosen for its figures in training."
-
-
-def order(signal: Signal) -> str:
-    if signal.abstains:
-        return f"{signal.symbol}: no order for the open after {spoken(signal.time)}."
-    return (
-        f"{signal.symbol}: {ORDERS[signal.action, signal.position]} at the open after {spoken(signal.time)}."
-    )
 
 
 def latest_third(result: "Outcome") -> str:
@@ -70,11 +91,10 @@ def checks(result: "Outcome") -> list[str]:
     lines = []
     if sharpes := result.shuffled_sharpes:
         matched = sum(sharpe >= result.against_luck - ROUNDING for sharpe in sharpes)
-        lines.append(f"Luck test: {matched} of {len(sharpes)} shuffled markets did at least as well.")
+        tries = "random flips of the lead's signs" if result.is_flipped else "shuffled markets"
+        lines.append(f"Luck test: {matched} of {len(sharpes)} {tries} did at least as well.")
     if without := sum(fold.holds for fold in result.folds):
-        lines.append(
-            f"In {without} of {len(result.folds)} windows no rule was found, so buy-and-hold stood in."
-        )
+        lines.append(f"In {without} of {len(result.folds)} windows no rule was found, so {stand_in(result)}.")
     (low, high), late = found.sharpe_lead_interval, found.delayed
     ahead = result.out_of_sample.sharpe > result.buy_and_hold.sharpe
     if found.break_even_fee is None:
@@ -107,13 +127,37 @@ def checks(result: "Outcome") -> list[str]:
     return lines
 
 
+def stand_in(result: "Outcome") -> str:
+    """What happened where no rule was found."""
+    return "buy-and-hold stood in" if result.settings.search.sides == "long" else "the account stayed flat"
+
+
+def score(result: "Outcome") -> list[str]:
+    """What the latest search's best rule scored against its hurdle, and what those numbers mean."""
+    fitness, search = result.latest.best.fitness, result.settings.search
+    if fitness is None or result.hurdle is None:
+        return []
+    if scored := SCORED.get(search.fitness.lower()):
+        scale = f"{scored} in training is that many standard errors above chance, after a deduction for size"
+    else:
+        scale = f"that is its fitness in training ({search.fitness})"
+    source = (
+        "on pure noise, a search this wide stays below that in about 19 of 20 tries"
+        if search.hurdle is None
+        else "search.hurdle says so"
+    )
+    return [f"The best rule scored {fitness:.2f}: {scale}. A rule needs {result.hurdle:g}, because {source}."]
+
+
 def why_no_rule(result: "Outcome") -> str:
-    fitness = result.latest.best.fitness
-    if fitness is None:
+    if result.latest.best.fitness is None:
         return "No rule was found: none had enough trades and a finite fitness. One that was rejected:"
-    return (
-        "No rule was found: the data shows nothing clear enough to trade. "
-        f"The best rule, which was rejected, scored {fitness:.2f} where {result.hurdle:g} is needed:"
+    return " ".join(
+        [
+            "No rule was found: the data shows nothing clear enough to trade.",
+            *score(result),
+            "It was rejected:",
+        ]
     )
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from gp_strategies.config import Sizing
 from gp_strategies.output.cases import cases
 from gp_strategies.output.nouns import predicate_clause
 from gp_strategies.rules import nodes
@@ -36,7 +37,29 @@ def in_words(rule: Rule, exits: Mapping[str, object] = {}) -> list[str]:
             *(f"{number}. {' '.join(_sentences(member))}" for number, member in enumerate(members, 1)),
         ]
     )
-    return [*sentences, *(EXITS[name].format(value) for name, value in exits.items())]
+    return [*sentences, *exits_in_words(exits)]
+
+
+def exits_in_words(exits: Mapping[str, object]) -> list[str]:
+    return [EXITS[name].format(value) for name, value in exits.items()]
+
+
+def sizing_in_words(sizing: Sizing) -> list[str]:
+    """What differs from trading with all the equity at every bar."""
+    sentences = []
+    if sizing.rebalance != "bar":
+        sentences.append(f"Decide at each {sizing.rebalance}'s first close.")
+    if sizing.volatility:
+        sentences.append(f"Size each position for a yearly volatility of {100 * sizing.volatility:g}%.")
+    elif sizing.size != 1:
+        sentences.append(f"Trade with {100 * sizing.size:g}% of the equity.")
+    if sizing.divide == "held":
+        sentences.append("Share the equity among the symbols that are held.")
+    if sizing.leverage != 1:
+        sentences.append(f"Keep all positions together within {sizing.leverage:g} times the equity.")
+    if sizing.band:
+        sentences.append(f"Leave a position alone while it is within {100 * sizing.band:g}% of its size.")
+    return sentences
 
 
 def _sentences(rule: Rule) -> list[str]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -80,6 +80,9 @@ class Replayed(Record):
     contributions: list[Contribution]
     notes: list[str]
     rule: Rule = Field(exclude=True, repr=False)
+    found_rule: bool = Field(exclude=True, repr=False)  # false for the stand-in of a search that found none
+    prices: Sequence[Any] = Field(exclude=True, repr=False)  # of Prices, which pydantic can't describe
+    files: list[str] = Field(default_factory=list, exclude=True, repr=False)  # as they were given
     settings: Settings = Field(exclude=True, repr=False)
     trades: pd.DataFrame = Field(exclude=True, repr=False)
     equity: pd.DataFrame = Field(exclude=True, repr=False)
@@ -110,6 +113,8 @@ class Replayed(Record):
             contributions=Contribution.each(traded),
             notes=notes,
             rule=strategy.rule,
+            found_rule=strategy.origin.found_rule,
+            prices=symbols,
             settings=settings,
             trades=traded.trades(),
             equity=equity_table(traded, buy_and_hold),

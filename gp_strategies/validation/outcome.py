@@ -18,7 +18,7 @@ from gp_strategies.trading.signals import Signal
 from gp_strategies.validation.checks import Checks, Third
 from gp_strategies.validation.fills import Doubt
 from gp_strategies.validation.luck import Shuffles
-from gp_strategies.validation.verdict import Verdict, verdict
+from gp_strategies.validation.verdict import SIGNIFICANCE, Verdict, verdict
 
 RuleAsText = Annotated[
     Rule,
@@ -73,6 +73,16 @@ def _table() -> Any:
     return Field(default_factory=pd.DataFrame, exclude=True, repr=False)
 
 
+def _sharpes(ours: Metrics, theirs: Metrics) -> str:
+    own, other = f"{ours.sharpe:.2f}", f"{theirs.sharpe:.2f}"
+    beside = "for both" if own == other else f"against {other}"
+    return f"a Sharpe ratio (return for the risk taken) of {own} {beside}"
+
+
+def _share(p_value: float) -> str:
+    return f"{p_value:.0%}" if p_value >= 0.01 else f"{100 * p_value:.1g}%"
+
+
 class Outcome(Record):
     symbol: str
     seed: int
@@ -124,37 +134,41 @@ class Outcome(Record):
 
     @property
     def verdict_text(self) -> str:
-        """The verdict in a sentence or two."""
+        """The verdict in a few sentences, for a reader who is new to this."""
         ours, theirs = self.out_of_sample, self.buy_and_hold
         subject = f"a portfolio of {len(self.stocks)} symbols" if self.stocks else self.symbol
         where = f"{subject} from {spoken(ours.start)} to {spoken(ours.end)}"
-        sharpes = f"a Sharpe ratio of {ours.sharpe:.2f} against {theirs.sharpe:.2f} for buy-and-hold"
-        if self.p_adjusted is None:
-            return f"Not tested against luck: on {where} the search had {sharpes}."
+        figures = (
+            f"On prices that they had not seen, its rules made {ours.return_pct:+,.1f}% where buy-and-hold "
+            f"made {theirs.return_pct:+,.1f}%, with {_sharpes(ours, theirs)}."
+        )
+        if self.p_adjusted is None or self.p_value is None:
+            return f"Not tested against luck: the search in {where}. {figures}"
         if self.no_rule_tested and self.p_adjusted == 1:
             return f"No evidence of an edge in {where}: the search found no rule for any test window."
         p = f"p = {self.p_adjusted:.3g}"
         if self.p_adjusted != self.p_value:
             p += " after correction"
+        better = f"the search did better than luck ({p})"
         if self.verdict == "edge":
-            return f"Evidence of an edge in {where}: the search did better than luck ({p}), with {sharpes}."
+            return f"Evidence of an edge in {where}: {better}. {figures}"
         if self.verdict == "fragile" and self.doubt:
             return (
-                f"A fragile lead in {where}: the search did better than luck ({p}), with {sharpes}, but that "
-                f"rests on fills that may not be real, because {self.doubt.reason}. "
-                f"With those fills made cautiously, the ratio is {self.doubt.sharpe:.2f}."
+                f"A fragile lead in {where}: {better}, but that rests on fills that may not be real, because "
+                f"{self.doubt.reason}. {figures} With those fills made cautiously, the ratio is "
+                f"{self.doubt.sharpe:.2f}."
             )
         if self.verdict == "no better than holding":
             if ours.sharpe <= 0 and ours.sharpe > theirs.sharpe:
                 return (
-                    f"No better than cash in place of {where}: the search did better than luck "
-                    f"({p}), but had {sharpes}, and an edge needs more than 0."
+                    f"No better than cash in place of {where}: {better}, but an edge needs a Sharpe ratio "
+                    f"above 0. {figures}"
                 )
-            return (
-                f"No better than buy-and-hold in {where}: the search did better than luck ({p}), "
-                f"but had {sharpes}."
-            )
-        return f"No evidence of an edge in {where}: luck could explain {sharpes} ({p})."
+            return f"No better than buy-and-hold in {where}: {better}, but not than buy-and-hold. {figures}"
+        often = f"luck alone does as well as this search in about {_share(self.p_value)} of tries"
+        if self.p_value <= SIGNIFICANCE:
+            often += ", which is to be expected of one among so many results"
+        return f"No evidence of an edge in {where}: {often} ({p}). {figures}"
 
     def shuffles(self, most: int, sharpes: Sequence[float]) -> Shuffles:
         """For a portfolio, the whole test, which needs `equity`."""

@@ -11,7 +11,7 @@ import pytest
 
 import gp_strategies as gps
 from gp_strategies.config import load_settings
-from gp_strategies.output import sentences
+from gp_strategies.output import advice, listings, sentences
 from gp_strategies.output.report import backtest_page, in_notebook, rendering, result_page
 from gp_strategies.output.words import in_words
 from gp_strategies.validation.outcome import Source
@@ -32,16 +32,17 @@ from tests.output.reported import (
 def test_a_result_is_told_in_order():
     result = with_edge()
     page = result_page(result)
-    order = ["verdict", "rule", "account", "luck", "windows", "generations", "trades", "record"]
+    order = ["verdict", "rule", "account", "calendar", "luck", "windows", "generations", "trades", "record"]
     assert re.findall(r'<section id="(\w+)"', page) == order
     assert result.verdict == "edge"
     said = {
         "verdict": [
             result.verdict_text,
-            sentences.percent(result.out_of_sample.return_pct),
+            listings.percent(result.out_of_sample.return_pct),
             "252 bars a year",
+            advice.order(result.signals[0]),
         ],
-        "rule": [*in_words(result.rule), sentences.order(result.signals[0])],
+        "rule": [*in_words(result.rule), result.signals[0].why],
         "luck": sentences.checks(result),
         "windows": [str(fold.rule) for fold in result.folds],
         "generations": ["hindsight"],
@@ -64,7 +65,7 @@ def test_a_search_that_holds_says_so_and_shows_what_it_rejected():
 
 def test_stocks_together_have_a_row_each_and_no_price_chart():
     page = result_page(no_rule_together())
-    assert "ONE" in text_of(page, "verdict") and AWKWARD in text_of(page, "verdict")
+    assert "ONE" in text_of(page, "symbols") and AWKWARD in text_of(page, "symbols")
     assert 'data-chart="price' not in page
     assert text_of(page, "repeat") == 'gps.evolve(prices, seed=0, together=True, config="settings.toml")'
 
@@ -113,7 +114,7 @@ def test_a_million_bars_fit_in_five_megabytes_with_their_extremes():
     assert drawn["drawdown"].min() == pytest.approx(
         (equity["strategy"] / equity["strategy"].cummax() - 1).min()
     )
-    assert "latest 200 of 300,000" in text_of(page, "trades") and "trades.csv" in text_of(page, "trades")
+    assert "2,000 of 300,000" in text_of(page, "trades") and "trades.csv" in text_of(page, "trades")
     assert f"latest 200 of {len(result.folds) * 500:,} windows" in text_of(page, "windows")
 
 

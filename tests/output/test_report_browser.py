@@ -13,7 +13,7 @@ from tests.output.reported import (
 
 PAGES = {
     "edge": (lambda: result_page(with_edge()), 8),
-    "together": (lambda: result_page(no_rule_together()), 6),
+    "together": (lambda: result_page(no_rule_together()), 8),
     "no fitness": (lambda: result_page(without_fitness()), 6),
     "no trades": (lambda: backtest_page(intraday_backtest("CLOSE_LONG")), 3),
 }

@@ -9,6 +9,13 @@ Spec = dict[str, Any]
 Tip = tuple[str, str, str]  # a field, its title and its format
 
 BLUE, GREY, GREEN, RED, INK, MUTED = "#1f5fbf", "#98a1ae", "#1a8a4a", "#cf4436", "#1b2430", "#556070"
+AMBER, PURPLE = "#c98a0c", "#7a4fc0"
+FILLS = {
+    "Buy": (GREEN, "triangle-up"),
+    "Sell": (AMBER, "triangle-down"),
+    "Short": (RED, "triangle-down"),
+    "Cover": (PURPLE, "triangle-up"),
+}
 THEME = {
     "font": "system-ui, 'Segoe UI', Helvetica, Arial, sans-serif",
     "view": {"stroke": None},
@@ -26,19 +33,20 @@ THEME = {
 }
 
 # Times are the exchange's clock. Drawing them as UTC keeps the reader's time zone out of it.
-TIME = {"field": "time", "type": "temporal", "title": None, "scale": {"type": "utc"}}
+TIME = {
+    "field": "time",
+    "type": "temporal",
+    "title": None,
+    "scale": {"type": "utc", "domainRaw": {"expr": "zoom"}},
+}
 TIME_AXIS = {
     "tickCount": {"expr": "width / 90"},
     "format": {"quarter": "%b %Y", "month": "%b %Y", "date": "%b %d", "hours": "%H:%M", "minutes": "%H:%M"},
 }
 WHOLE_NUMBERS = {"tickMinStep": 1, "labelExpr": "datum.value % 1 ? '' : format(datum.value, ',d')"}
-IN_VIEW = {"filter": "!zoom_time || inrange(datum.time, zoom_time)"}  # so that the y axis follows the zoom
-ZOOM = {
-    "name": "zoom",
-    "bind": "scales",
-    # The wheel alone still scrolls the page. A trackpad's pinch arrives as Ctrl and the wheel.
-    "select": {"type": "interval", "encodings": ["x"], "zoom": "wheel![event.ctrlKey || event.metaKey]"},
-}
+UTC_DATE = {"type": "temporal", "timeUnit": "utcyearmonthdate", "format": "%Y-%m-%d"}
+ZOOM = {"name": "zoom", "value": None}  # the first and last time shown, which the page's script sets
+IN_VIEW = {"filter": "!zoom || inrange(datum.time, zoom)"}  # so that the y axis follows the zoom
 HOVER = {
     "name": "hover",
     "select": {
@@ -77,8 +85,65 @@ def drawdown() -> Spec:
     return _time_chart(130, layers)
 
 
+def exposure() -> Spec:
+    """Longs above the axis and shorts below it, as shares of the equity."""
+    below = {"transform": [IN_VIEW, {"calculate": "-datum.short", "as": "below"}]}
+    layers = [
+        _over_time("area", "long", ".0%", color=GREEN, opacity=0.6, interpolate="step-after"),
+        _over_time("area", "below", ".0%", color=RED, opacity=0.6, interpolate="step-after") | below,
+        _cursor(("long", "Long", ".0%"), ("short", "Short", ".0%")),
+    ]
+    return _time_chart(130, layers)
+
+
+def held() -> Spec:
+    """A row for each symbol, with a bar wherever it was long or short."""
+    symbol = _word("symbol") | {"sort": None, "axis": {"minExtent": 52, "labelLimit": 80, "grid": True}}
+    dates = [
+        {"field": field, "title": title, **UTC_DATE} for field, title in (("time", "From"), ("end", "To"))
+    ]
+    bars = {
+        "data": {"name": "held"},
+        "mark": {"type": "bar", "clip": True, "aria": False, "opacity": 0.8},
+        "encoding": {
+            "x": TIME | {"axis": TIME_AXIS},
+            "x2": {"field": "end"},
+            "y": symbol,
+            "color": _word("side") | _colours({"Long": GREEN, "Short": RED}),
+            "tooltip": [_word("symbol", "Symbol"), _word("side", "Side"), *dates],
+        },
+    }
+    # Unseen, it stretches the axis over the same dates as the other charts.
+    dated = {
+        "transform": [
+            {"aggregate": [{"op": op, "field": "time", "as": op} for op in ("min", "max")]},
+            {"fold": ["min", "max"], "as": ["which", "time"]},
+        ],
+        "mark": {"type": "rule", "opacity": 0, "aria": False, "clip": True},
+        "encoding": {"x": TIME},
+    }
+    return _time_chart({"step": 15}, [dated, bars])
+
+
+def years() -> Spec:
+    tips = [_word("year", "Year")] + [
+        _number(field, f"{title}, %", "+.1f")
+        for field, title in (("strategy", "Strategy"), ("buy_and_hold", "Buy-and-hold"), ("lead", "Lead"))
+    ]
+    bars = {
+        "mark": {"type": "bar", "color": {"expr": f"datum.lead < 0 ? '{RED}' : '{GREEN}'"}, "opacity": 0.8},
+        "encoding": {
+            "x": _word("year") | {"axis": {"labelAngle": 0, "labelOverlap": "greedy"}},
+            "y": _number("lead", "Return less buy-and-hold's, %"),
+            "tooltip": tips,
+        },
+    }
+    return _chart(170, [bars]) | {"data": {"name": "years"}}
+
+
 def price(scale: str) -> Spec:
-    sides = {"field": "side", "type": "nominal"}
+    orders = {"field": "order", "type": "nominal", "title": None}
+    colours, shapes = zip(*FILLS.values())
     fills = {
         "data": {"name": "fills"},
         "transform": [IN_VIEW, {"joinaggregate": [{"op": "count", "as": "crowd"}]}],
@@ -92,9 +157,8 @@ def price(scale: str) -> Spec:
         "encoding": {
             "x": TIME,
             "y": {"field": "price", "type": "quantitative"},
-            "color": sides | _colours({"Entry": GREEN, "Exit": RED}),
-            "shape": sides
-            | {"scale": {"domain": ["Entry", "Exit"], "range": ["triangle-up", "triangle-down"]}},
+            "color": orders | _colours(dict(zip(FILLS, colours))),
+            "shape": orders | {"scale": {"domain": list(FILLS), "range": list(shapes)}},
         },
     }
     line = _over_time("line", "close", ",.6~r", scale, color=MUTED, strokeWidth=1)
@@ -182,12 +246,12 @@ def spread(table: str) -> Spec:
     return _chart(24, layers) | {"data": {"name": table}, "params": [height]}
 
 
-def _chart(height: int, layers: list[Spec]) -> Spec:
+def _chart(height: int | Spec, layers: list[Spec]) -> Spec:
     fitted = {"width": "container", "autosize": {"type": "fit-x", "contains": "padding"}}
     return {**fitted, "height": height, "config": THEME, "layer": layers}
 
 
-def _time_chart(height: int, layers: list[Spec]) -> Spec:
+def _time_chart(height: int | Spec, layers: list[Spec]) -> Spec:
     bands = {
         "data": {"name": "windows"},
         "mark": {
@@ -198,7 +262,7 @@ def _time_chart(height: int, layers: list[Spec]) -> Spec:
         },
         "encoding": {"x": TIME, "x2": {"field": "end"}},
     }
-    return _chart(height, [bands, *layers]) | {"data": {"name": "account"}}
+    return _chart(height, [bands, *layers]) | {"data": {"name": "account"}, "params": [ZOOM]}
 
 
 def _over_time(
@@ -222,7 +286,7 @@ def _cursor(*tips: Tip) -> Spec:
     tooltip = _time_tooltip("(datum.datum || datum)", *tips)
     return {
         "name": "cursor",
-        "params": [ZOOM, HOVER],
+        "params": [HOVER],
         "transform": [IN_VIEW],
         "mark": {"type": "rule", "color": MUTED, "aria": False, "tooltip": tooltip},
         "encoding": {"x": TIME, "opacity": shown},
@@ -252,9 +316,13 @@ CHARTS: dict[str, Spec] = {
     "equity_linear": equity("linear"),
     "equity_log": equity("log"),
     "drawdown": drawdown(),
+    "exposure": exposure(),
+    "held": held(),
+    "years": years(),
     "price_linear": price("linear"),
     "price_log": price("log"),
     "luck": histogram("Out-of-sample Sharpe ratio", "Shuffled markets"),
+    "flips": histogram("Sharpe ratio of the lead over buy-and-hold", "Random flips"),
     "fitness": by_generation("best_fitness", "Fitness", mean="mean_fitness"),
     "size": by_generation("best_tests", "Size of the rule", mean="mean_tests"),
     "train_return": by_generation("train_return_pct", "Training return, %"),

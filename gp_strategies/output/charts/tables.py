@@ -12,9 +12,11 @@ Table = dict[str, list]  # by column
 
 BUCKETS = 1_000
 MOST_TRADES = 2_000
+MOST_SYMBOLS = 40
 MOST_WINDOWS = 200
 MOST_NUMBERED_WINDOWS = 24
 MOST_GENERATIONS = 200
+FILLS = {"entry": ("Buy", "Short"), "exit": ("Sell", "Cover")}  # for a long and for a short
 RULE_LETTERS = 160
 DIGITS = 7
 
@@ -27,7 +29,7 @@ def account(equity: pd.DataFrame, buckets: int = BUCKETS) -> Table:
     for name, source in (("drawdown", "strategy"), ("buy_and_hold_drawdown", "buy_and_hold")):
         lines[name] = lines[source] / np.maximum.accumulate(lines[source]) - 1
     kept = _extremes(np.stack(list(lines.values())), buckets)
-    lines["position"] = equity["position"].to_numpy()
+    lines |= {name: equity[name].to_numpy() for name in ("position", "long", "short") if name in equity}
     numbers = {name: _rounded(values[kept]) for name, values in lines.items()}
     return {"time": _milliseconds(equity.index.to_numpy()[kept]), **numbers}
 
@@ -50,14 +52,51 @@ def windows(folds: Sequence[Fold]) -> Table:
 
 
 def fills(trades: pd.DataFrame) -> Table:
-    table: Table = {"time": [], "price": [], "side": []}
-    for side in ("entry", "exit"):
-        times, prices = (trades[f"{side}_{part}"].to_numpy()[-MOST_TRADES:] for part in ("time", "price"))
+    table: Table = {"time": [], "price": [], "order": []}
+    trades = trades.tail(MOST_TRADES)
+    is_short = _sides(trades) < 0
+    for end, (of_long, of_short) in FILLS.items():
+        times, prices = (trades[f"{end}_{part}"].to_numpy() for part in ("time", "price"))
         done = ~np.isnan(prices)
         table["time"] += _milliseconds(times[done])
         table["price"] += _rounded(prices[done])
-        table["side"] += [side.title()] * int(done.sum())
+        table["order"] += np.where(is_short[done], of_short, of_long).tolist()
     return table
+
+
+def held(trades: pd.DataFrame, times: pd.DatetimeIndex, symbols: Sequence[str], stretches: int) -> Table:
+    """When each of `symbols` was long or short. A stretch of bars counts for the side that it had most."""
+    table: Table = {"symbol": [], "side": [], "time": [], "end": []}
+    bars = len(times)
+    starts = np.unique(np.linspace(0, bars, stretches, endpoint=False).astype(int))
+    edges = times.to_numpy()[np.append(starts, bars - 1)]
+    for symbol in symbols:
+        own = trades[trades["symbol"] == symbol]
+        entries, exits = (times.to_numpy().searchsorted(own[f"{end}_time"].to_numpy()) for end in FILLS)
+        changes = np.bincount(entries, _sides(own), bars + 1)
+        changes -= np.bincount(np.maximum(exits, entries + 1), _sides(own), bars + 1)
+        sides = np.sign(np.add.reduceat(changes.cumsum()[:bars], starts))
+        for first, after in pairwise(np.flatnonzero(np.diff(sides, prepend=np.nan, append=np.nan))):
+            if sides[first]:
+                row = (symbol, "Long" if sides[first] > 0 else "Short", *_milliseconds(edges[[first, after]]))
+                for column, value in zip(table.values(), row):
+                    column.append(value)
+    return table
+
+
+def returns_by(equity: pd.DataFrame, unit: str) -> pd.DataFrame:
+    """Both accounts' returns in percent, for each calendar year ("Y") or month ("M"). NaN after ruin."""
+    periods = equity.index.to_numpy()[1:].astype(f"datetime64[{unit}]")
+    ends = np.flatnonzero(np.append(periods[1:] != periods[:-1], True))
+    closes = equity[["strategy", "buy_and_hold"]].iloc[np.append(0, ends + 1)]
+    return (100 * (closes / closes.shift() - 1)).iloc[1:]
+
+
+def years(equity: pd.DataFrame) -> Table:
+    returns = returns_by(equity, "Y")
+    returns["lead"] = returns["strategy"] - returns["buy_and_hold"]
+    columns = {str(name): _rounded(column.to_numpy()) for name, column in returns.items()}
+    return {"year": returns.index.year.tolist(), **columns}
 
 
 def generations(log: pd.DataFrame, series: pd.Series) -> Table:
@@ -83,6 +122,11 @@ def histogram(values: Sequence[float], marked: float, label: str) -> dict[str, T
         "bins": {"low": _rounded(edges[:-1]), "high": _rounded(edges[1:]), "count": counts.tolist()},
         "marker": {"value": [marked], "label": [label]},
     }
+
+
+def _sides(trades: pd.DataFrame) -> np.ndarray:
+    """Format 1 has only longs, and no column to say so."""
+    return np.where(trades["side"] == "short", -1, 1) if "side" in trades else np.ones(len(trades), int)
 
 
 def _extremes(lines: np.ndarray, buckets: int) -> np.ndarray:

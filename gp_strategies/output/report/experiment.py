@@ -8,6 +8,7 @@ from gp_strategies.files import write_atomically
 from gp_strategies.output.charts import tables
 from gp_strategies.output.report.pages import result_page
 from gp_strategies.output.report.rendering import SHARED_SCRIPT, render, script
+from gp_strategies.output.report.repeating import as_preset
 from gp_strategies.runs.summary import compare
 from gp_strategies.storage.run_folder import Manifest, RunFolder
 from gp_strategies.storage.tables import read_csv
@@ -37,14 +38,16 @@ def _write_task_pages(folder: RunFolder, manifest: Manifest) -> None:
     """Only those that are missing, or older than their result or than the script that draws them."""
     folder.write(SHARED_SCRIPT, script().encode())
     buckets = tables.BUCKETS if len(manifest.tasks) <= MOST_DETAILED_PAGES else COARSE_BUCKETS
-    for task in (entry.folder for entry in manifest.tasks):
+    for task, point in ((entry.folder, entry.point) for entry in manifest.tasks):
         page = folder.path / task / REPORT
         with folder.intact(task):
             sources = (folder.path / task / "result.json", folder.path / SHARED_SCRIPT)
             changed = max(source.stat().st_mtime_ns for source in sources)
         if not page.exists() or page.stat().st_mtime_ns < changed:
             outcome = folder.load(task, Outcome, with_paths=False)
-            write_atomically(page, result_page(outcome, shared=True, buckets=buckets))
+            write_atomically(
+                page, result_page(outcome, manifest.command, shared=True, buckets=buckets, point=point)
+            )
 
 
 def _comparison_page(folder: RunFolder, manifest: Manifest) -> str:
@@ -60,12 +63,15 @@ def _comparison_page(folder: RunFolder, manifest: Manifest) -> str:
     }
     drawn = {name: rows.to_dict("list") for name, rows in groups.items() if len(rows) <= MOST_GROUPS_DRAWN}
     lead = float(summary["sharpe_lead"].median())
+    settings = folder.record(manifest.tasks[0].folder, Outcome).settings
     return render(
         "experiment",
         drawn | tables.histogram(summary["sharpe_lead"].tolist(), lead, f"Median: {lead:+.2f}"),
         manifest=manifest,
         summary=summary,
         keys=", ".join(keys),
+        preset=as_preset(settings, keys),
+        trading=None if any(key.startswith("trading.") for key in keys) else settings.trading,
         groups=groups,
         drawn=drawn,
         tested=summary["p_adjusted"].notna().any(),

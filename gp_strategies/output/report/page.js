@@ -1,40 +1,55 @@
-// Draws each [data-chart] element from CHARTS and the page's tables, and keeps the time charts' zoom in step.
-(async () => {
-  const tables = JSON.parse(document.getElementById("tables").textContent);
-  const rows = (table) => {
-    const names = Object.keys(table);
-    return table[names[0]].map((_, row) => Object.fromEntries(names.map((name) => [name, table[name][row]])));
-  };
+// What every table and block of any page gets: sorting, folding, a copy button, and unfolding for print.
+(() => {
+  const FOLDED_FROM = 60; // rows
+  const button = (text, onclick) => Object.assign(document.createElement("button"), { textContent: text, onclick });
 
-  const zoomable = [];
-  let shown = null;
-  const show = (span) => {
-    if (span === shown) return;
-    shown = span;
-    // Later, since a view can't be run from inside its own listener.
-    requestAnimationFrame(() => zoomable.forEach((view) => view.signal("zoom_time", shown).runAsync()));
-  };
+  // A cell sorts by the figure that it starts with, and then as text. Dates start with their year.
+  const figure = (text) => parseFloat(text.replace(/(\d),(?=\d{3})/g, "$1"));
+  const isBlank = (text) => ["", "n/a"].includes(text.trim());
+  const alphabet = new Intl.Collator("en", { numeric: true });
+  let sorting;
+  // Tablesort wants the larger first, and reverses that for an ascending column. Blanks go last either way.
+  Tablesort.extend("figures", () => true, (a, b) => {
+    if (isBlank(a) !== isBlank(b)) {
+      return (isBlank(a) - isBlank(b)) * (sorting.current.getAttribute("aria-sort") === "descending" ? 1 : -1);
+    }
+    const [x, y] = [figure(a), figure(b)];
+    return isNaN(y) - isNaN(x) || y - x || alphabet.compare(b.trim(), a.trim());
+  });
 
-  for (const element of document.querySelectorAll("[data-chart]")) {
-    const spec = CHARTS[element.dataset.chart];
-    const names = new Set([spec, ...spec.layer].filter((part) => part.data).map((part) => part.data.name));
-    const datasets = Object.fromEntries([...names].map((name) => [name, rows(tables[name])]));
-    const overTime = names.has("account");
-    // Vega warns of a layer that has no rows.
-    const layer = spec.layer.filter((part) => !part.data || datasets[part.data.name].length);
-    const options = { actions: false, renderer: overTime ? "canvas" : "svg" };
-    element.view = (await vegaEmbed(element, { ...spec, layer, datasets }, options)).view;
-    if (overTime) zoomable.push(element.view.addSignalListener("zoom_time", (_, span) => show(span)));
+  for (const table of document.querySelectorAll("main table")) {
+    if (!table.tHead && table.rows[0]?.querySelector("th")) table.createTHead().append(table.rows[0]);
+    if (!table.tHead || !table.tBodies.length) continue;
+    const sorter = new Tablesort(table);
+    // A row of class "joined" goes on in the row below it.
+    const pairs = [...table.querySelectorAll("tr.joined")].map((row) => [row, row.nextElementSibling]);
+    table.addEventListener("beforeSort", () => (sorting = sorter));
+    table.addEventListener("afterSort", () => pairs.forEach(([row, rest]) => row.after(rest)));
+
+    const rows = table.tBodies[0].rows.length - pairs.length;
+    if (rows > FOLDED_FROM) {
+      const all = `Show all ${rows.toLocaleString("en")} rows`;
+      const toggle = button(all, () => (toggle.textContent = table.classList.toggle("folded") ? all : "Show fewer"));
+      table.classList.add("folded");
+      (table.closest(".scroll") ?? table).after(toggle);
+    }
   }
 
-  for (const button of document.querySelectorAll("[data-zoom]")) {
-    button.addEventListener("click", () => {
-      const [first, last] = [tables.account.time[0], tables.account.time.at(-1)];
-      const [start, end] = (shown ?? [first, last]).map(Number);
-      const length = (end - start) * Number(button.dataset.zoom);
-      const from = Math.min(Math.max((start + end - length) / 2, first), last - length);
-      show(length < last - first ? [from, from + length] : null);
+  for (const block of document.querySelectorAll("main pre")) {
+    // Unlike navigator.clipboard, this also works in a notebook's frame.
+    const copy = button("Copy", () => {
+      getSelection().selectAllChildren(block);
+      copy.textContent = document.execCommand("copy") ? "Copied" : "Selected";
+      setTimeout(() => (copy.textContent = "Copy"), 2000);
     });
+    copy.className = "copy";
+    block.before(copy);
   }
-  document.body.dataset.drawn = "true";
+
+  addEventListener("beforeprint", () => {
+    const closed = document.querySelectorAll("details:not([open])");
+    const setOpen = (open) => closed.forEach((details) => (details.open = open));
+    setOpen(true);
+    addEventListener("afterprint", () => setOpen(false), { once: true });
+  });
 })();

@@ -1,15 +1,19 @@
 """The page of one result, and of one backtest."""
 
-import shlex
+from collections.abc import Mapping, Sequence
 from html import escape
-from typing import Any
 
-import numpy as np
 import pandas as pd
 
+from gp_strategies.errors import InputError
+from gp_strategies.output import listings
 from gp_strategies.output.charts import tables
+from gp_strategies.output.listings import Listing
+from gp_strategies.output.report import repeating
+from gp_strategies.output.report.accounts import account
 from gp_strategies.output.report.rendering import render
-from gp_strategies.trading.replay import Replayed
+from gp_strategies.trading.replay import Replay, Replayed
+from gp_strategies.trading.signals import NO_RULE, next_signals
 from gp_strategies.validation.outcome import Outcome
 from gp_strategies.version import __version__
 
@@ -18,10 +22,15 @@ MOST_SEARCHES = 10  # as many as there are colours to tell apart
 
 
 def result_page(
-    outcome: Outcome, command: str | None = None, *, shared: bool = False, buckets: int = tables.BUCKETS
+    outcome: Outcome,
+    command: str | None = None,
+    *,
+    shared: bool = False,
+    buckets: int = tables.BUCKETS,
+    point: Mapping[str, object] = {},
 ) -> str:
-    """`command` made the run. A `shared` page is one of a run folder's many, and needs that folder."""
-    data, account = _account(outcome.equity, outcome.trades, buckets)
+    """`command` made the run. A `shared` page is one of a run folder's many, at a `point` of its grid."""
+    data, shown = account(outcome.equity, outcome.trades, outcome.contributions, buckets)
     latest = outcome.log["fold"].max()
     log = outcome.log[outcome.log["fold"] > latest - MOST_SEARCHES]
     series = pd.Series(["Latest" if fold == latest else str(fold) for fold in log["fold"].tolist()])
@@ -34,19 +43,37 @@ def result_page(
         data,
         shared,
         result=outcome,
-        account=account,
+        account=shown,
+        symbols=_symbols(outcome),
+        point=point,
+        preset=repeating.as_preset(outcome.settings, point),
         command=command,
-        repeat=_repeating(outcome, command),
+        repeat=repeating.evolving(outcome, command),
         has_fitness=log["best_fitness"].notna().any(),
         most_rows=MOST_ROWS,
         most_searches=MOST_SEARCHES,
     )
 
 
-def backtest_page(replayed: Replayed) -> str:
-    data, account = _account(replayed.equity, replayed.trades)
-    data["windows"] = tables.windows([])
-    return render("backtest", data, result=replayed, account=account, version=__version__)
+def backtest_page(replayed: Replayed, command: str | None = None) -> str:
+    data, shown = account(replayed.equity, replayed.trades, replayed.contributions)
+    replay = Replay(replayed.rule, replayed.prices, replayed.settings)
+    try:
+        signals, refusal = next_signals(replay, no_order=None if replayed.found_rule else NO_RULE), None
+    except InputError as error:
+        signals, refusal = [], str(error)
+    return render(
+        "backtest",
+        data | {"windows": tables.windows([])},
+        result=replayed,
+        account=shown,
+        symbols=listings.contributions(replayed.contributions),
+        signals=signals,
+        refusal=refusal,
+        command=command,
+        repeat=repeating.backtesting(replayed, command),
+        version=__version__,
+    )
 
 
 def in_notebook(page: str) -> str:
@@ -55,50 +82,13 @@ def in_notebook(page: str) -> str:
     return f'<iframe title="Report" sandbox="allow-scripts" style="{style}" srcdoc="{escape(page)}"></iframe>'
 
 
-def _account(
-    equity: pd.DataFrame, trades: pd.DataFrame, buckets: int = tables.BUCKETS
-) -> tuple[dict[str, tables.Table], dict[str, Any]]:
-    """The charts' tables, and what the page says about them."""
-    one_symbol = "close" in equity
-    if not one_symbol:
-        trades = trades.sort_values("entry_time", kind="stable")
-    data = {"account": tables.account(equity, buckets)} | (
-        {"fills": tables.fills(trades)} if one_symbol else {}
-    )
-    return data, {
-        "equity_scale": tables.scale_for(equity[["strategy", "buy_and_hold"]]),
-        "price_scale": tables.scale_for(equity["close"]) if one_symbol else None,
-        "bars": len(equity),
-        "bars_drawn": len(data["account"]["time"]),
-        "trades": len(trades),
-        "trades_marked": min(len(trades), tables.MOST_TRADES),
-        "latest_trades": _trade_rows(trades.iloc[: -MOST_ROWS - 1 : -1]),
+def _symbols(outcome: Outcome) -> Listing:
+    """Each symbol's part in the portfolio, and how it does in an account of its own."""
+    headings, parts = listings.contributions(outcome.contributions)
+    alone = {
+        one.symbol: (f"{one.out_of_sample.sharpe:.2f}", f"{one.buy_and_hold.sharpe:.2f}")
+        for one in outcome.stocks
     }
-
-
-def _trade_rows(trades: pd.DataFrame) -> list[dict[str, Any]]:
-    columns = {name: column.tolist() for name, column in trades.items() if not str(name).endswith("_time")}
-    for name in ("entry_time", "exit_time"):
-        times = np.datetime_as_string(trades[name].to_numpy(), "auto")
-        columns[name] = ["" if time == "NaT" else time.replace("T", " ") for time in times.tolist()]
-    return [dict(zip(columns, row)) for row in zip(*columns.values())]
-
-
-def _repeating(outcome: Outcome, command: str | None) -> str:
-    """A shell command, or a Python call where the prices came from no file."""
-    together = len(outcome.prices) > 1
-    options = [
-        "--seed",
-        str(outcome.seed),
-        *(["--together"] if together else []),
-        "--config",
-        "settings.toml",
-    ]
-    files = [source.file for source in outcome.prices if source.file]
-    if files and len(files) == len(outcome.prices):
-        paths = [f"./{file}" if file.startswith("-") else file for file in dict.fromkeys(files)]
-        return shlex.join(["gp-strategies", "evolve", *paths, *options])
-    if (command or "").startswith("gp-strategies demo"):
-        return shlex.join(["gp-strategies", "demo", *options])
-    keywords = f"seed={outcome.seed}, together=True" if together else f"seed={outcome.seed}"
-    return f'gps.evolve(prices, {keywords}, config="settings.toml")'
+    rows: list[Sequence[str]] = [(*part, *alone.pop(part[0], ("", ""))) for part in parts]
+    rows += [(symbol, *[""] * len(headings[1:]), *sharpes) for symbol, sharpes in alone.items()]
+    return Listing((*headings, "Sharpe alone", "Its buy-and-hold's"), rows)

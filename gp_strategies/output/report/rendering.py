@@ -1,6 +1,5 @@
 """Filling a template, and the script that draws its charts."""
 
-import math
 import os
 from collections.abc import Mapping
 from contextlib import suppress
@@ -13,16 +12,18 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 from pydantic_core import to_json
 
+from gp_strategies.config import Settings
 from gp_strategies.files import write_atomically
-from gp_strategies.output import sentences
+from gp_strategies.output import advice, listings, sentences
 from gp_strategies.output.charts.specs import CHARTS
 from gp_strategies.output.charts.tables import Table
 from gp_strategies.output.export.svg import draw
-from gp_strategies.output.words import in_words
-from gp_strategies.rules.language import as_text
+from gp_strategies.output.rule_text import rule_text
+from gp_strategies.output.words import in_words, sizing_in_words
 from gp_strategies.storage.settings_file import as_toml
 
 HERE = Path(__file__).parent
+SCRIPTS = ("tablesort.min.js", "page.js", "zoom.js", "charts.js")
 SHARED_SCRIPT = "gp-strategies-report.js"  # a name that no file of the user's has
 
 
@@ -42,9 +43,10 @@ def render(template: str, data: Mapping[str, Table], shared: bool = False, **con
 
 @cache
 def script() -> str:
-    """All that is the same for every page: Vega, the charts' definitions and the code that joins them."""
+    """All that is the same for every page: the libraries, the charts' definitions and our own code."""
     vega = f"(() => {{{_vega()}\n}})();"  # or its thousands of short names become globals
-    return f"{vega}\nconst CHARTS = {_script_safe_json(CHARTS)};\n{(HERE / 'page.js').read_text('utf-8')}"
+    files = [(HERE / name).read_text("utf-8") for name in SCRIPTS]
+    return "\n".join([vega, f"const CHARTS = {_script_safe_json(CHARTS)};", *files])
 
 
 def _vega() -> str:
@@ -67,12 +69,6 @@ def _script_safe_json(value: object) -> str:
     return to_json(value, inf_nan_mode="null").decode().replace("<", "\\u003c")
 
 
-def _figure(value: float | None, form: str = ",.2f", unit: str = "") -> str:
-    if value is None or math.isnan(value):
-        return "n/a"
-    return f"{value:{form if abs(value) < 1e12 else '.3e'}}{unit}"
-
-
 @cache
 def _templates() -> Environment:
     templates = Environment(
@@ -83,15 +79,18 @@ def _templates() -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    templates.globals["sentences"] = sentences
+    templates.globals.update(
+        advice=advice, listings=listings, sentences=sentences, default_settings=Settings()
+    )
     templates.filters.update(
-        figure=_figure,
-        amount=lambda value: _figure(value, ",.2f" if abs(value) >= 10 else "#.5g"),
-        percent=lambda value: "n/a" if value is None else sentences.percent(value),
+        figure=listings.figure,
+        amount=listings.amount,
+        percent=listings.percent,
         when=lambda time: time[:16].replace("T", " "),
         tree=lambda rule: Markup(draw(rule)),
         words=in_words,
-        texts=as_text,
+        sizing_words=sizing_in_words,
+        rule_text=rule_text,
         toml=as_toml,
     )
     return templates
