@@ -10,10 +10,16 @@ from pathlib import Path
 os.environ |= {"RAYON_NUM_THREADS": "1", "RAPTORBT_NO_VERSION_CHECK": "1", "NUMBA_NUM_THREADS": "1"}
 
 import pandas as pd
-from benchmarks import commands, scaling, scoring, searching
+from benchmarks import accounts, commands, scaling, scoring, searching
 from common import ROOT, save
 
-PARTS = {"scoring": scoring, "searching": searching, "commands": commands, "scaling": scaling}
+PARTS = {
+    "scoring": scoring,
+    "accounts": accounts,
+    "searching": searching,
+    "commands": commands,
+    "scaling": scaling,
+}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

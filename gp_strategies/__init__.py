@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Any
 from gp_strategies.version import __version__ as __version__
 
 if TYPE_CHECKING:
+    from gp_strategies.api.checking import Check as Check
+    from gp_strategies.api.checking import check as check
     from gp_strategies.api.evolving import Result as Result
     from gp_strategies.api.evolving import Run as Run
     from gp_strategies.api.evolving import evolve as evolve
@@ -36,6 +38,7 @@ if TYPE_CHECKING:
 
 # Imported on first use, so that `--help` starts at once.
 _HOMES = {
+    "api.checking": ("Check", "check"),
     "api.evolving": ("Result", "Run", "evolve", "run"),
     "api.extending": ("crossover", "fitness", "indicator", "mutation", "primitive", "toolbox"),
     "api.validating": ("evolve_window", "luck_test", "study", "walk_forward"),

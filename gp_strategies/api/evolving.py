@@ -10,16 +10,18 @@ from typing import Any, Literal
 
 import pandas as pd
 
-from gp_strategies.api.replaying import Strategy
+from gp_strategies.api.replaying import Strategy, as_strategy
 from gp_strategies.api.reportable import Reportable
 from gp_strategies.config import Settings, load_settings
 from gp_strategies.errors import InputError
 from gp_strategies.market.sources import PriceSources
 from gp_strategies.output import terminal
 from gp_strategies.parallel import open_executor
+from gp_strategies.rules.language import Rule
 from gp_strategies.runs.experiment import Experiment, Task, file_safe, plan_tasks
 from gp_strategies.runs.running import Runner
 from gp_strategies.runs.summary import compare
+from gp_strategies.search.starting import admitting_original
 from gp_strategies.storage.run_folder import RunFolder
 from gp_strategies.storage.tables import read_csv
 from gp_strategies.validation.outcome import Outcome
@@ -121,22 +123,39 @@ def evolve(
     config: str | Path | None = None,
     seed: int = 0,
     together: bool = False,
+    start_from: Strategy | Rule | str | Path | None = None,
     **options: Any,
 ) -> Result:
     """Evolve, validate and judge rules for one symbol, or one rule for many `together`.
 
     `prices` is whatever `load_prices` reads. `preset`, `config` and `settings` are as for `load_settings`.
-    The same `seed` gives the same result. `options` are those of `run`: nothing is saved without `out`.
+    `start_from` is a rule to improve on. The same `seed` gives the same result.
+    `options` are those of `run`: nothing is saved without `out`.
 
     >>> gps.evolve("prices.csv", settings={"trading.fee": 0.001}).verdict_text
     'No evidence of an edge in prices from ...'
     """
-    in_force = load_settings(preset, config, settings)
+    in_force = starting_from(start_from, preset, config, settings)
     tasks, errors = plan_tasks(Experiment(prices, settings=in_force, seeds=[seed], together=together))
     if errors or len(tasks) > 1:
         many = f"These prices hold {len(tasks)} symbols. Use run(Experiment(prices)), or together=True."
         raise InputError("\n".join(errors) or many)
     return complete(tasks, errors, "evolve", **options)[0]
+
+
+def starting_from(
+    rule: Strategy | Rule | str | Path | None,
+    preset: str | None,
+    config: str | Path | None,
+    changes: Settings | Mapping[str, Any] | None,
+) -> Settings:
+    """The settings in force, on top of those of the rule to start from, if there is one."""
+    if rule is None:
+        return load_settings(preset, config, changes)
+    given = as_strategy(rule)
+    settings = load_settings(preset, config, changes, given.settings)
+    exits = {"exits": given.exits} if given.exits and not settings.exits.given else {}
+    return admitting_original(settings.updated({"search.start_from": str(given.rule), **exits}))
 
 
 def run(

@@ -91,7 +91,7 @@ def toolbox(
     in_force = load_settings(preset, changes=settings).updated({"validation.split": 0.5})
     study = Study.prepare(load_all(prices, in_force.data), in_force)
     training = study.training((study.plan.folds[0][0][0], study.plan.latest[1]))
-    tools = make_toolbox(study.pset, in_force.search, scorer := scorer_for(training))
+    tools = make_toolbox(study.pset, study.settings.search, scorer := scorer_for(training))
     tools.training = training
     tools.register("encode", lambda trees: Encoded(adopted(study.pset, trees)))
     tools.register("strategy", lambda tree: as_strategy(training.strategy_of(tree)))

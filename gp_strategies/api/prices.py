@@ -6,20 +6,27 @@ from typing import Any
 
 from gp_strategies.config import Settings, load_settings
 from gp_strategies.market import loading, yahoo
+from gp_strategies.market.inputs import InputFrames
 from gp_strategies.market.made_up import made_up_prices
 from gp_strategies.market.prices import Prices
 from gp_strategies.market.sources import PriceSources, load_all
 
 
-def load_prices(sources: PriceSources, settings: Settings | Mapping[str, Any] | None = None) -> list[Prices]:
+def load_prices(
+    sources: PriceSources,
+    settings: Settings | Mapping[str, Any] | None = None,
+    *,
+    inputs: InputFrames | None = None,
+) -> list[Prices]:
     """Clean, adjusted bars for each symbol, read as the `data` table of `settings` says.
 
-    `sources` are files, folders, globs, `yahoo:TICKER` or pandas frames.
+    `sources` are files, folders, globs, `yahoo:TICKER` or pandas frames. `inputs` are frames or series
+    by name, beside the files of `data.inputs`.
 
     >>> [prices.symbol for prices in gps.load_prices("prices.csv")]
     ['prices']
     """
-    return load_all(sources, load_settings(changes=settings).data)
+    return load_all(sources, load_settings(changes=settings).data, inputs)
 
 
 def sample_prices(settings: Settings | Mapping[str, Any] | None = None) -> Prices | list[Prices]:

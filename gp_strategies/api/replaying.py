@@ -16,7 +16,7 @@ from gp_strategies.market.sources import PriceSources, load_all
 from gp_strategies.rules import strategy as rules
 from gp_strategies.rules.language import Rule
 from gp_strategies.rules.parsing import ACTIONS, RULE_KEYS, from_text
-from gp_strategies.storage.rule_file import from_table, read_rule_file, write_rule_file
+from gp_strategies.storage.rule_file import from_table, read_rule_file, read_table, write_rule_file
 from gp_strategies.trading.replay import Replayed
 
 TOML_START = re.compile(rf"\s*(format|{'|'.join(RULE_KEYS)})\s*=")
@@ -43,19 +43,11 @@ class Strategy(rules.Strategy):
             raise unknown("part of a rule", unknown_keys.pop(), RULE_KEYS)
         if not isinstance(rule, str):
             return cls(from_text({"rules": rule and list(rule), **pair}))
-        if TOML_START.match(rule):
-            try:
-                table = parse_toml(rule, "The rule")
-            except ValueError as error:
-                raise InputError(f"The rule is not valid TOML: {error}") from None
-            return cls(**vars(from_table({"format": 2} | table)))
-        text, *exits = EXIT_LABEL.split(rule)
-        found = dict(
-            parse_assignment(f"{name.lower()}={value.replace('True', 'true')}")
-            for name, value in zip(exits[::2], exits[1::2])
-        )
-        tables = {"exits": Settings().updated({"exits": found}).exits.given} if found else {}
-        return cls(from_text({"rule": text, **pair}), tables)
+        table = _table_in(rule)
+        if "format" in table:
+            return cls(**vars(from_table(table)))
+        exits = Settings().updated({"exits": table["exits"]}).exits.given if table["exits"] else {}
+        return cls(from_text(table | pair), {"exits": exits} if exits else {})
 
     @classmethod
     def load(cls, path: str | Path) -> Self:
@@ -102,13 +94,14 @@ def backtest(
     end: object = None,
     settings: Settings | Mapping[str, Any] | None = None,
     together: bool = False,
+    symbol: str | None = None,
     any_bar_size: bool = False,
 ) -> Backtest:
     """Trade a `rule` (a Strategy, text, file or run folder) on `prices`, beside buy-and-hold.
 
     `start` and `end` are dates. `settings` change the rule's own. `together` trades several symbols in one
-    account, as is the default for a portfolio's rule. `any_bar_size` allows bars of another size than the
-    rule was found on.
+    account, as is the default for a portfolio's rule, and `symbol` chooses one. `any_bar_size` allows bars of
+    another size than the rule was found on.
 
     >>> gps.backtest("CLOSE_LONG", "prices.csv", start="2003-01-01").strategy.return_pct
     0.0
@@ -117,7 +110,8 @@ def backtest(
     bounds = {key: value for key, value in (("data.start", start), ("data.end", end)) if value is not None}
     in_force = load_settings(changes=settings, base=strategy.settings).updated(bounds)
     together = together or in_force.sizing.together
-    return Backtest.of(strategy, symbols_for(strategy, prices, in_force, any_bar_size, together), in_force)
+    symbols = symbols_for(strategy, prices, in_force, any_bar_size, together, symbol)
+    return Backtest.of(strategy, symbols, in_force)
 
 
 def as_strategy(rule: rules.Strategy | Rule | str | Path) -> Strategy:
@@ -127,24 +121,55 @@ def as_strategy(rule: rules.Strategy | Rule | str | Path) -> Strategy:
         return Strategy(rule)
     if not isinstance(rule, str | Path):
         raise InputError(f"A rule is a Strategy, a rule file or rule text, not {type(rule).__name__}.")
-    if isinstance(rule, str) and RULE_TEXT.search(rule) and not os.path.exists(rule):  # noqa: PTH110 (never raises)
-        return Strategy.parse(rule)
-    if Path(rule).is_dir():
-        from gp_strategies.storage.run_folder import RunFolder
+    return Strategy.parse(str(rule)) if _is_text(rule) else Strategy.load(_rule_file(rule))
 
-        rule = RunFolder(rule).only_rule_file()
-    return Strategy.load(rule)
+
+def as_table(rule: str | Path) -> dict[str, Any]:
+    """A rule's text, file or run folder as the contents of a rule file, unchecked."""
+    return {"format": 2} | _table_in(str(rule)) if _is_text(rule) else read_table(_rule_file(rule))
+
+
+def _is_text(rule: str | Path) -> bool:
+    return isinstance(rule, str) and bool(RULE_TEXT.search(rule)) and not os.path.exists(rule)  # noqa: PTH110 (never raises)
+
+
+def _rule_file(path: str | Path) -> Path:
+    if not Path(path).is_dir():
+        return Path(path)
+    from gp_strategies.storage.run_folder import RunFolder
+
+    return RunFolder(path).only_rule_file()
+
+
+def _table_in(text: str) -> dict[str, Any]:
+    if TOML_START.match(text):
+        try:
+            return {"format": 2} | parse_toml(text, "The rule")
+        except ValueError as error:
+            raise InputError(f"The rule is not valid TOML: {error}") from None
+    rule, *exits = EXIT_LABEL.split(text)
+    assignments = (
+        f"{name.lower()}={value.replace('True', 'true')}" for name, value in zip(exits[::2], exits[1::2])
+    )
+    return {"rule": rule, "exits": dict(map(parse_assignment, assignments))}
 
 
 def symbols_for(
-    strategy: Strategy, prices: PriceSources, settings: Settings, any_bar_size: bool, together: bool
+    strategy: rules.Strategy,
+    prices: PriceSources,
+    settings: Settings,
+    any_bar_size: bool,
+    together: bool,
+    symbol: str | None = None,
 ) -> list[Prices]:
-    symbols = load_all(prices, settings.data)
+    loaded = load_all(prices, settings.data)
+    if not (symbols := [one for one in loaded if symbol is None or one.symbol.lower() == symbol.lower()]):
+        raise unknown("symbol", str(symbol), (one.symbol for one in loaded))
     if len(symbols) > 1 and not together:
         raise InputError(
             f"These prices hold {len(symbols)} symbols "
             f"({some_of([one.symbol for one in symbols])}). Trade them in one "
-            "account with --together, or choose one with --symbol, or in Python from load_prices()."
+            "account with --together, or choose one with --symbol."
         )
     if not any_bar_size:
         strategy.origin.refuse_other_bar_size(max(symbols, key=len))

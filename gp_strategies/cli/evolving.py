@@ -8,11 +8,20 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from typer import Argument
+from typer import Argument, Option
 
 import gp_strategies as gps
 from gp_strategies.cli import options as given
-from gp_strategies.cli.options import app, exit_if, load_plugins, settings_from, show, tell, tell_unused
+from gp_strategies.cli.options import (
+    app,
+    changes_from,
+    exit_if,
+    load_plugins,
+    settings_from,
+    show,
+    tell,
+    tell_unused,
+)
 
 if TYPE_CHECKING:
     from gp_strategies.runs.experiment import Experiment
@@ -55,6 +64,7 @@ def evolve(
     start: given.Start = None,
     end: given.End = None,
     together: given.Together = False,
+    original: Annotated[str | None, Option("--from", metavar="RULE", help="A rule to improve on.")] = None,
     seed: given.Seed = 0,
     jobs: given.Jobs = None,
     backend: given.Backend = "local",
@@ -63,8 +73,10 @@ def evolve(
     as_json: given.Json = False,
 ) -> None:
     """Evolve rules for each symbol, and test them against luck."""
+    from gp_strategies.api.evolving import starting_from
+
     load_plugins(plugins)
-    settings = settings_from(preset, config, changes, start=start, end=end)
+    settings = starting_from(original, preset, config, changes_from(changes, start=start, end=end))
     experiment = gps.Experiment(prices, settings=settings, seeds=[seed], together=together)
     _complete(experiment, "evolve", out, as_json, jobs=jobs, backend=backend, hostfile=hostfile)
 

@@ -28,6 +28,8 @@ Json = Annotated[bool, Option("--json", help="Print one JSON document.")]
 Start = Annotated[str | None, Option(metavar="DATE", help="First bar traded.")]
 End = Annotated[str | None, Option(metavar="DATE", help="Last bar traded.")]
 AnyBarSize = Annotated[bool, Option("--any-bar-size", help="Allow bars of another size than in training.")]
+Symbol = Annotated[str | None, Option(metavar="NAME", help="Which one, if the file holds several.")]
+Report = Annotated[Path | None, Option(metavar="FILE.html", help="Also write a report.")]
 Together = Annotated[bool, Option("--together", help="Trade all the symbols in one account.")]
 Seed = Annotated[int, Option(help="The same seed gives the same result.")]
 Jobs = Annotated[int | None, Option(metavar="N", help="Workers. Default: all cores.")]
@@ -63,10 +65,16 @@ def settings_from(
     base: "Settings | None" = None,
     **bounds: str | None,
 ) -> "Settings":
-    from gp_strategies.config import load_settings, parse_assignment
+    from gp_strategies.config import load_settings
+
+    return load_settings(preset, config, changes_from(changes, **bounds), base)
+
+
+def changes_from(changes: list[str] | None, **bounds: str | None) -> dict[str, Any]:
+    from gp_strategies.config import parse_assignment
 
     dates = {f"data.{name}": date for name, date in bounds.items() if date is not None}
-    return load_settings(preset, config, dict(map(parse_assignment, changes or ())) | dates, base)
+    return dict(map(parse_assignment, changes or ())) | dates
 
 
 def tell_unused(changes: list[str] | None, is_used: Callable[[str], bool], reason: str) -> None:

@@ -19,10 +19,8 @@ def backtest(
     prices: given.PriceList,
     start: given.Start = None,
     end: given.End = None,
-    symbol: Annotated[
-        str | None, Option(metavar="NAME", help="Which one, if the file holds several.")
-    ] = None,
-    report: Annotated[Path | None, Option(metavar="FILE.html", help="Also write a report.")] = None,
+    symbol: given.Symbol = None,
+    report: given.Report = None,
     together: given.Together = False,
     any_bar_size: given.AnyBarSize = False,
     preset: given.Preset = None,
@@ -32,7 +30,6 @@ def backtest(
     as_json: given.Json = False,
 ) -> None:
     """Trade a rule on past prices, beside buy-and-hold."""
-    from gp_strategies.errors import unknown
     from gp_strategies.output import documents, terminal
 
     strategy = _strategy(rule, plugins)
@@ -40,11 +37,9 @@ def backtest(
     tell_unused(
         changes, lambda key: key.startswith(REPLAYED_WITH), "backtest neither searches nor tests against luck"
     )
-    loaded = gps.load_prices(prices, settings)
-    chosen = [one for one in loaded if symbol is None or one.symbol.lower() == symbol.lower()]
-    if not chosen:
-        raise unknown("symbol", str(symbol), (one.symbol for one in loaded))
-    result = gps.backtest(strategy, chosen, settings=settings, together=together, any_bar_size=any_bar_size)
+    result = gps.backtest(
+        strategy, prices, settings=settings, together=together, symbol=symbol, any_bar_size=any_bar_size
+    )
     tell(result.notes)
     if report:
         tell([str(result.report(report))], "Report: ")

@@ -36,6 +36,9 @@ class Search(Section):
         description="Generation 0: full random trees, ramped half-and-half, "
         "or screened (the best of all the pool's one-predicate rules and bands).",
     )
+    start_from: str | None = Field(
+        None, description="A rule's text. Generation 0 holds it and its neighbours, as with --from."
+    )
     initial_depth: tuple[Count, Count] | None = Field(
         None, description="Least and greatest depth of a random tree. Unset: one level for each indicator."
     )

@@ -10,7 +10,7 @@ from typing import Any
 from pydantic import Field, ValidationError
 
 from gp_strategies.config.account import Exits, Sizing, Trading
-from gp_strategies.config.data import Data, Levels
+from gp_strategies.config.data import Data, Levels, with_inputs_in
 from gp_strategies.config.search import Search, Validation
 from gp_strategies.config.values import Section
 from gp_strategies.errors import InputError, unknown
@@ -37,6 +37,12 @@ class Settings(Section):
             return self.data.start
         day = min(last.day, 28) if last.month == 2 else last.day
         return date(last.year - self.validation.max_years, last.month, day).isoformat()
+
+    def why_first_date(self, start: str) -> str:
+        return (
+            f"Only the latest {self.validation.max_years} years are used, from {start}, so that an "
+            "edge that died long ago can't decide the verdict. Set data.start to go further back."
+        )
 
     def updated(self, changes: Mapping[str, Any]) -> "Settings":
         """A copy with `changes`, given as {"search.population": 50} or {"search": {"population": 50}}."""
@@ -111,7 +117,7 @@ def load_settings(
     """
     if isinstance(changes, Settings):
         return changes
-    from_file = read_toml(config) if config else {}
+    from_file = with_inputs_in(Path(config).parent, read_toml(config)) if config else {}
     named_in_file = from_file.pop("preset", None)
     layers = _preset_table(preset or named_in_file), from_file, changes
     return reduce(Settings.updated, filter(None, layers), base or Settings())

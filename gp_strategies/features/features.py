@@ -76,6 +76,11 @@ class Features:
             rows[row], defined_from[row] = self._known.get(predicate) or self._compute(predicate)
         return Bits(rows, defined_from)
 
+    def sample(self, value: Value, last: int) -> np.ndarray:
+        """Every symbol's readings up to slot `last`."""
+        each = zip(self.readings, self.market.slots)
+        return np.concatenate([readings.values(value)[slots <= last] for readings, slots in each])
+
     def refuse_look_ahead(self, predicates: Sequence[Predicate]) -> None:
         values = dict.fromkeys(value for predicate in predicates for value in predicate.values)
         suspects = [v for v in values if any(isinstance(p, Column) or _is_users(p) for p in parts_of(v))]

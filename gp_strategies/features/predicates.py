@@ -52,19 +52,36 @@ class _TwoSided(_Question):
     def operands(self) -> tuple[Operand, ...]:
         return self.left, self.right
 
+    @property
+    def wording(self) -> tuple[str, str, str]:
+        """The text before, between and after the two sides."""
+        raise NotImplementedError
+
+    def around(self, side: int) -> tuple[str, str]:
+        """The text before and after the left side, or with a `side` of 1 the right."""
+        before, between, after = self.wording
+        if side:
+            return before + written(self.left) + between, after
+        return before, between + written(self.right) + after
+
+    def __str__(self) -> str:
+        return written(self.left).join(self.around(0))
+
 
 class Comparison(_TwoSided):
     """`sign` is <, <=, ==, >= or >."""
 
-    def __str__(self) -> str:
-        return f"{written(self.left)} {self.sign} {written(self.right)}"
+    @property
+    def wording(self) -> tuple[str, str, str]:
+        return "", f" {self.sign} ", ""
 
 
 class Crossing(_TwoSided):
     """A comparison by < or > that is true on this bar, and was false on the bar before."""
 
-    def __str__(self) -> str:
-        return f"{CROSSINGS[self.sign]}({written(self.left)}, {written(self.right)})"
+    @property
+    def wording(self) -> tuple[str, str, str]:
+        return f"{CROSSINGS[self.sign]}(", ", ", ")"
 
 
 Predicate = LevelPredicate | Comparison | Crossing

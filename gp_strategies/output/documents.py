@@ -13,6 +13,7 @@ from gp_strategies.market.splits import GapError, check_gaps
 from gp_strategies.trading.replay import Replayed
 
 if TYPE_CHECKING:
+    from gp_strategies.validation.checking import Checked
     from gp_strategies.validation.outcome import Outcome
 
 
@@ -34,6 +35,11 @@ def backtest(result: Replayed) -> dict[str, Any]:
         {name: plain(value) for name, value in trade.items()} for trade in result.trades.to_dict("records")
     ]
     return result.model_dump(mode="json") | {"trades": trades}
+
+
+def check(result: "Checked") -> dict[str, Any]:
+    said = {name: getattr(result, name) for name in ("verdict_text", "is_peak", "neighbours_text")}
+    return backtest(result) | said
 
 
 def inspection(prices: Prices, settings: Settings) -> dict[str, Any]:

@@ -11,6 +11,8 @@ from gp_strategies.trading.metrics import Metrics
 from gp_strategies.trading.replay import Replayed
 
 if TYPE_CHECKING:
+    from gp_strategies.validation.checking import Checked
+    from gp_strategies.validation.checks import Checks
     from gp_strategies.validation.outcome import Outcome
 
 ROUNDING = 1e-9
@@ -75,7 +77,7 @@ def trained_on(result: Replayed) -> str:
     return "Judge the rule by the dates after training. It was chosen for its figures in training."
 
 
-def latest_third(result: "Outcome") -> str:
+def latest_third(result: "Outcome | Checked") -> str:
     part = result.latest_third
     return (
         f"Latest third, from {spoken(part.start)}: "
@@ -88,43 +90,57 @@ def checks(result: "Outcome") -> list[str]:
     """The luck test and what stands beside it, a sentence each."""
     if result.no_rule_tested or not (found := result.checks):
         return []
-    lines = []
-    if sharpes := result.shuffled_sharpes:
-        matched = sum(sharpe >= result.against_luck - ROUNDING for sharpe in sharpes)
-        tries = "random flips of the lead's signs" if result.is_flipped else "shuffled markets"
-        lines.append(f"Luck test: {matched} of {len(sharpes)} {tries} did at least as well.")
+    lines = luck(result)
     if without := sum(fold.holds for fold in result.folds):
         lines.append(f"In {without} of {len(result.folds)} windows no rule was found, so {stand_in(result)}.")
-    (low, high), late = found.sharpe_lead_interval, found.delayed
-    ahead = result.out_of_sample.sharpe > result.buy_and_hold.sharpe
-    if found.break_even_fee is None:
-        fee = (
-            "No fee up to 10% a side removes the lead."
-            if ahead
-            else "It trails buy-and-hold even without fees."
-        )
-    else:
-        turns = (
-            "The lead over buy-and-hold vanishes at a fee of"
-            if ahead
-            else "It would lead buy-and-hold only at fees below"
-        )
-        fee = f"{turns} {found.break_even_fee:.3%} a side."
+    low, high = found.sharpe_lead_interval
     lines += [
         f"Sharpe less buy-and-hold's: {low:+.2f} to {high:+.2f} (95% bootstrap interval).",
-        fee,
-        f"With fills one bar later: {percent(late.return_pct)} and Sharpe {late.sharpe:.2f}.",
+        *frailties(found, result.out_of_sample.sharpe > result.buy_and_hold.sharpe),
     ]
-    if doubt := found.doubt:
-        lines.append(
-            f"Doubtful fills: {doubt.fills_pct:.3g}% of all, mostly where {doubt.reason}. "
-            f"With those made cautiously: Sharpe {doubt.sharpe:.2f}."
-        )
     if found.deflated_sharpe is not None:
         lines.append(
             f"Deflated Sharpe of the latest training winner: {found.deflated_sharpe:.2f} (a diagnostic)."
         )
     return lines
+
+
+def luck(result: "Outcome | Checked") -> list[str]:
+    if not (sharpes := result.shuffled_sharpes):
+        return []
+    matched = sum(sharpe >= result.against_luck - ROUNDING for sharpe in sharpes)
+    tries = "random flips of the lead's signs" if result.is_flipped else "shuffled markets"
+    return [f"Luck test: {matched} of {len(sharpes)} {tries} did at least as well."]
+
+
+def frailties(found: "Checks | Checked", is_ahead: bool) -> list[str]:
+    """What higher fees, late fills and doubtful fills do to the lead."""
+    if found.break_even_fee is None:
+        fee = (
+            "No fee up to 10% a side removes the lead."
+            if is_ahead
+            else "It trails buy-and-hold even without fees."
+        )
+    elif is_ahead:
+        fee = f"The lead over buy-and-hold vanishes at a fee of {found.break_even_fee:.3%} a side."
+    else:
+        fee = f"It would lead buy-and-hold only at fees below {found.break_even_fee:.3%} a side."
+    late = found.delayed
+    lines = [fee, f"With fills one bar later: {percent(late.return_pct)} and Sharpe {late.sharpe:.2f}."]
+    if doubt := found.doubt:
+        lines.append(
+            f"Doubtful fills: {doubt.fills_pct:.3g}% of all, mostly where {doubt.reason}. "
+            f"With those made cautiously: Sharpe {doubt.sharpe:.2f}."
+        )
+    return lines
+
+
+def beside_check(result: "Checked") -> list[str]:
+    return [
+        *luck(result),
+        latest_third(result),
+        *frailties(result, result.strategy.sharpe > result.buy_and_hold.sharpe),
+    ]
 
 
 def stand_in(result: "Outcome") -> str:

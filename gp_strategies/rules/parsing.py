@@ -31,7 +31,11 @@ MAX_MEMBERS = 100
 
 def parse_rule(text: str, runnable: bool = True) -> Rule:
     """A rule that is only to be shown need not be `runnable`: it may name indicators that aren't loaded."""
-    return _committee(MEMBER.findall(text) or [text], runnable)
+    return _committee(member_texts(text), runnable)
+
+
+def member_texts(text: str) -> list[str]:
+    return MEMBER.findall(text) or [text]
 
 
 def parse_pair(buy: str, sell: str, runnable: bool = True) -> Rule:
@@ -64,7 +68,7 @@ def _committee(texts: Sequence[str], runnable: bool) -> Rule:
 
 
 def _member(text: str, runnable: bool) -> Rule:
-    if LABEL.match(text):
+    if LABEL.match(text := text.strip()):
         parts = LABEL.split(text)
         if len(set(labels := [label.lower() for label in parts[1::2]])) == len(labels):
             return _pair(dict(zip(labels, parts[2::2])), runnable)
@@ -98,7 +102,9 @@ def _decision(part: ast.expr, depth: int, runnable: bool) -> Node:
             return Node(ACTIONS[name.lower()])
         case ast.Name(name):
             raise Misfit(part, unknown("action", name, map(str.upper, ACTIONS)))
-    raise Misfit(part, "expected LONG, SHORT, FLAT, CLOSE_LONG, CLOSE_SHORT, HOLD, or `A if TEST else B`.")
+    raise Misfit(
+        part, "expected LONG, SHORT, FLAT, CLOSE_LONG, CLOSE_SHORT, HOLD, or `A if CONDITION else B`."
+    )
 
 
 def _condition(part: ast.expr, depth: int, runnable: bool) -> Expression:

@@ -4,7 +4,7 @@ import ast
 import itertools
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -51,6 +51,12 @@ class Pool:
         return Pool(
             {predicate: self.places[predicate] for predicate in predicates}, self.optional & {*predicates}
         )
+
+    def including(self, predicates: Iterable[Predicate]) -> "Pool":
+        """Those that it lacks are each an entry of their own."""
+        added = dict.fromkeys(predicates)
+        places = {one: (-number, ()) for number, one in enumerate(added, len(self.places) + 1)}
+        return Pool(self.places | places | self.places, self.optional - added.keys())
 
     @cached_property
     def neighbours(self) -> list[list[int]]:

@@ -1,6 +1,7 @@
 """The typed DEAP primitive sets that define the two kinds of tree."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from typing import Any
@@ -75,6 +76,10 @@ def primitive_set(pool: Pool, search: Search) -> "PrimitiveSet":
     )
 
 
+SIGNS_IN_NAMES = {"<=": "at most", ">=": "at least", "==": "equals", "<": "below", ">": "above", ".": "point"}
+SIGNS_IN_NAMES |= {"-": "minus", "+": "plus", "*": "times", "/": "over", "[": " lag "}
+
+
 class Primitive(gp.Primitive):
     opcode: int
     code: bytes  # the same, packed
@@ -92,7 +97,7 @@ class PrimitiveSet(gp.PrimitiveSetTyped):
     def __init__(self, name: str, pool: Pool, root: type, ops: Iterable[Op]) -> None:
         self.pool, self.ops, self.nodes = pool, list[Op](), list[Any]()  # `nodes` is by opcode
         super().__init__(name, [Condition] * len(pool.predicates), root)
-        self.renameArguments(**{f"ARG{n}": _identifier(str(one)) for n, one in enumerate(pool.predicates)})
+        self.renameArguments(**{f"ARG{n}": name for n, name in enumerate(_identifiers(pool))})
         for op in (FALSE, TRUE, *ops):
             self.add(op)
         # Only pruning makes the constants, so they are never drawn.
@@ -197,7 +202,17 @@ class PrimitiveSet(gp.PrimitiveSetTyped):
         return rule
 
 
+def _identifiers(pool: Pool) -> list[str]:
+    """Predicates that differ only in their punctuation get a number."""
+    seen: Counter[str] = Counter()
+    names = []
+    for name in map(_identifier, map(str, pool.predicates)):
+        names.append(f"{name}__{seen[name]}" if seen[name] else name)
+        seen[name] += 1
+    return names
+
+
 def _identifier(predicate: str) -> str:
-    for sign, word in (("<", "below"), (">", "above"), ("-", "minus"), (".", "point")):
+    for sign, word in SIGNS_IN_NAMES.items():
         predicate = predicate.replace(sign, word)
-    return re.sub(r"\W+", "_", f"is {predicate}" if predicate[0].isdigit() else predicate).strip("_")
+    return re.sub(r"\W+", "_", predicate if predicate[0].isalpha() else f"is {predicate}").strip("_")

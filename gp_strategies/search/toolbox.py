@@ -79,11 +79,11 @@ def mutate_all(
 
 
 def first_generation(pset: PrimitiveSet, search: Search, prune: Pruner, scorer: Scorer, n: int) -> list[Tree]:
-    trees = []
+    trees = prune(given)[:n] if (given := scorer.training.first_trees) else []
     if search.start == "screened":
         simple = simple_trees(pset)
         best = Ranking(simple, scorer.fitness(simple), np.array([tree.size for tree in simple])).best(n)
-        trees = prune(best)
+        trees = (trees + prune(best))[:n]
     while len(trees) < n:
         trees += prune([random_tree(pset, search) for _ in range(n - len(trees))])
     return trees

@@ -25,6 +25,7 @@ class Training:
     joins: np.ndarray  # each symbol's first slot with the whole pool defined
     first: int
     last: int
+    first_trees: Sequence[Nodes] = ()  # Generation 0 holds these.
 
     @property
     def features(self) -> Features:

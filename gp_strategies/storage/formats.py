@@ -34,7 +34,7 @@ SINCE_FORMAT_2: Tables = {
         "rebalance": "bar",
     },
     "exits": {"stop": None, "target": None, "trailing": None, "bars": None, "daily": False},
-    "search": {"primitives": [], "sides": "long", "rules": 1, "exits": {}},
+    "search": {"primitives": [], "sides": "long", "rules": 1, "exits": {}, "start_from": None},
 }
 FORMAT_1_OPS = {
     *(nodes.TRUE, nodes.FALSE, nodes.NOT, nodes.AND, nodes.OR, nodes.XOR),

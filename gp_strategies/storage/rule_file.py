@@ -5,6 +5,7 @@ from typing import Any
 
 import tomli_w
 
+from gp_strategies.config.data import with_inputs_in
 from gp_strategies.errors import InputError, unknown
 from gp_strategies.files import read_toml, write_atomically
 from gp_strategies.rules.language import BUY_AND_HOLD, as_text
@@ -13,8 +14,12 @@ from gp_strategies.rules.strategy import SCORED_WITH, Strategy
 from gp_strategies.storage.formats import FORMATS, oldest_format, without_unused, written_out
 
 
+def read_table(path: str | Path) -> dict[str, Any]:
+    return with_inputs_in(Path(path).parent, read_toml(path))
+
+
 def read_rule_file(path: str | Path) -> Strategy:
-    table = read_toml(path)
+    table = read_table(path)
     try:
         return from_table(table)
     except InputError as error:

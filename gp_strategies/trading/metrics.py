@@ -171,6 +171,14 @@ def daily_returns(equity: pd.Series) -> pd.Series:
     return pd.Series(returns_of(np.append(equity.iloc[0], closes)), closes.index, name="returns")
 
 
+def returns_by(equity: pd.DataFrame, unit: str) -> pd.DataFrame:
+    """Both accounts' returns in percent, for each calendar year ("Y") or month ("M"). NaN after ruin."""
+    periods = equity.index.to_numpy()[1:].astype(f"datetime64[{unit}]")
+    ends = np.flatnonzero(np.append(periods[1:] != periods[:-1], True))
+    closes = equity[["strategy", "buy_and_hold"]].iloc[np.append(0, ends + 1)]
+    return (100 * (closes / closes.shift() - 1)).iloc[1:]
+
+
 def _stability(equity: np.ndarray, times: pd.DatetimeIndex) -> float | None:
     years = times.to_numpy()[1:].astype("datetime64[Y]")
     if not len(years):

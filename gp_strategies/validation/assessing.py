@@ -16,14 +16,15 @@ from gp_strategies.rules.strategy import Strategy
 from gp_strategies.search.fitness import scorer_for
 from gp_strategies.search.hurdle import hurdle
 from gp_strategies.search.loop import Evolution, evolve
+from gp_strategies.search.starting import original
 from gp_strategies.search.trees import Tree
-from gp_strategies.trading.metrics import Contribution, Metrics, account_notes, equity_table
+from gp_strategies.trading.metrics import Contribution, Metrics, account_notes
 from gp_strategies.trading.ratios import Ratios
 from gp_strategies.trading.replay import Replay
 from gp_strategies.trading.signals import NO_RULE, Signal, next_signals
 from gp_strategies.validation.checks import latest_third, run_checks
 from gp_strategies.validation.luck import is_flipped
-from gp_strategies.validation.outcome import Candidate, Choice, Fold, Outcome
+from gp_strategies.validation.outcome import Candidate, Choice, Fold, Original, Outcome
 from gp_strategies.validation.parts import on_its_own
 from gp_strategies.validation.study import Study
 from gp_strategies.validation.walk_forward import Walk, fold_seed
@@ -62,6 +63,7 @@ def assess(study: Study, seed: int, on_search: Callable[[int, int], None] = lamb
         is_flipped=is_flipped(market),
         out_of_sample=walk.out_of_sample,
         buy_and_hold=walk.buy_and_hold,
+        original=_original(walk),
         latest_third=latest_third(traded, benchmark),
         checks=run_checks(walk, evolution, seed) if tested else None,
         latest=Choice(**choices[-1]),
@@ -75,10 +77,17 @@ def assess(study: Study, seed: int, on_search: Callable[[int, int], None] = lamb
         settings=settings,
         bar_size=bar_size(market.times),
         adjusted=all(prices.had_adjusted_close for prices in market.prices),
-        equity=equity_table(traded, benchmark),
+        equity=walk.equity,
         trades=traded.trades(),
         log=pd.DataFrame(log),
     )
+
+
+def _original(walk: Walk) -> Original | None:
+    given, traded = original(walk.study.settings), walk.study.original
+    if given and traded:
+        return Original(rule=given.rule, exits=given.exits, out_of_sample=Metrics.of(traded, walk.benchmark))
+    return None
 
 
 def _signals(study: Study, found: Strategy | None, start: str) -> list[Signal]:

@@ -1,5 +1,6 @@
 """What stands beside the verdict: how sure, how recent and how fragile the lead over buy-and-hold is."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from statistics import NormalDist
 
@@ -10,6 +11,7 @@ from gp_strategies.records import Record, finite
 from gp_strategies.search.generating import simple_trees
 from gp_strategies.search.loop import Evolution
 from gp_strategies.trading.account import trade
+from gp_strategies.trading.desk import Desk, Stint
 from gp_strategies.trading.ledger import Ledger
 from gp_strategies.trading.metrics import Metrics
 from gp_strategies.trading.ratios import Ratios
@@ -56,12 +58,11 @@ def latest_third(traded: Ledger, benchmark: Ledger) -> Third:
 
 def run_checks(walk: Walk, latest: Evolution, seed: int) -> Checks:
     traded = walk.ledger
-    late = [replace(stint, decisions=_a_bar_later(stint.decisions)) for stint in walk.stints]
     return Checks(
         sharpe_lead_interval=_lead_interval(traded, walk.benchmark, seed),
         deflated_sharpe=_deflated_winner(walk.study, latest),
-        break_even_fee=_break_even_fee(traded, walk.benchmark),
-        delayed=Metrics.of(walk.study.desk.ledger(late, traded.orders.last), walk.benchmark),
+        break_even_fee=break_even_fee(traded, walk.benchmark),
+        delayed=delayed(walk.study.desk, walk.stints, walk.benchmark),
         doubt=doubt_fills(traded),
     )
 
@@ -110,7 +111,7 @@ def _lead_interval(traded: Ledger, benchmark: Ledger, seed: int) -> tuple[float,
     return low, high
 
 
-def _break_even_fee(traded: Ledger, benchmark: Ledger) -> float | None:
+def break_even_fee(traded: Ledger, benchmark: Ledger) -> float | None:
     """With the rules as they were chosen, and buy-and-hold paying the same fee."""
     from scipy.optimize import bisect
 
@@ -120,6 +121,12 @@ def _break_even_fee(traded: Ledger, benchmark: Ledger) -> float | None:
         return ours - theirs
 
     return round(bisect(lead, 0, HIGHEST_FEE, xtol=1e-7), 6) if lead(0) > 0 >= lead(HIGHEST_FEE) else None
+
+
+def delayed(desk: Desk, stints: Sequence[Stint], benchmark: Ledger) -> Metrics:
+    """With every decision a bar later."""
+    late = [replace(stint, decisions=_a_bar_later(stint.decisions)) for stint in stints]
+    return Metrics.of(desk.ledger(late, benchmark.orders.last), benchmark)
 
 
 def _a_bar_later(decisions: np.ndarray) -> np.ndarray:

@@ -10,7 +10,6 @@ from gp_strategies.config import Validation
 from gp_strategies.errors import InputError
 from gp_strategies.market.market import Market
 from gp_strategies.search.training import Fitter
-from gp_strategies.trading.metrics import equity_table
 from gp_strategies.trading.ratios import returns_of
 from gp_strategies.validation.fills import doubt_fills
 from gp_strategies.validation.flipping import USUAL_FLIPS, flipped_sharpes, lead_of
@@ -62,10 +61,17 @@ class Shuffles:
         seed: int,
     ) -> "Shuffles":
         """A portfolio's whole test, from its equity table. Flips cost so little that it never stops early."""
-        ours, theirs = (returns_of(equity[name].to_numpy()) for name in ("strategy", "buy_and_hold"))
-        real, *sharpes = flipped_sharpes(
-            lead_of(ours, theirs, risk_free / bars_per_year), bars_per_year, seed, most
-        )
+
+        def flipped(account: str) -> list[float]:
+            ours, theirs = (returns_of(equity[name].to_numpy()) for name in (account, "buy_and_hold"))
+            return flipped_sharpes(
+                lead_of(ours, theirs, risk_free / bars_per_year), bars_per_year, seed, most
+            )
+
+        real, *sharpes = flipped("strategy")
+        if "original" in equity:
+            original, *its_flips = flipped("original")
+            sharpes = [with_head_start(one, original, its) for one, its in zip(sharpes, its_flips)]
         return cls(real, no_rule_tested, most, sharpes, np.inf)
 
     @property
@@ -97,7 +103,7 @@ def luck_test(study: Study, fitter: Fitter, seed: int) -> Luck:
     most = most_shuffles(validation if validation.shuffles else Validation(), 1, flips)
     if flips:
         shuffles = Shuffles.flipped(
-            equity_table(traded, walk.benchmark),
+            walk.equity,
             traded.bars_per_year,
             traded.trading.risk_free,
             walk.no_rule_tested,
@@ -114,7 +120,16 @@ def luck_test(study: Study, fitter: Fitter, seed: int) -> Luck:
 
 def shuffled_sharpe(study: Study, fitter: Fitter, seed: int, shuffle: int) -> float:
     """The out-of-sample Sharpe ratio of the same walk-forward on one shuffled market."""
-    return walk_forward(study.shuffled(np.random.default_rng([seed, shuffle])), fitter, seed).ledger.sharpe
+    other = study.shuffled(np.random.default_rng([seed, shuffle]))
+    sharpe = walk_forward(other, fitter, seed).ledger.sharpe
+    if study.original and other.original:
+        return with_head_start(sharpe, study.original.sharpe, other.original.sharpe)
+    return sharpe
+
+
+def with_head_start(sharpe: float, original: float, original_here: float) -> float:
+    """The user chose the original having seen the real prices, so luck gets all that it earns only there."""
+    return max(sharpe + max(original - original_here, 0), original)
 
 
 def most_shuffles(validation: Validation, results: int, flips: bool = False) -> int:

@@ -8,7 +8,7 @@ import pandas as pd
 from pydantic import Field, PlainSerializer, PlainValidator
 
 from gp_strategies.config import Exits, Settings
-from gp_strategies.records import Record, spoken
+from gp_strategies.records import Record
 from gp_strategies.rules.language import BUY_AND_HOLD, Node, Rule, as_text
 from gp_strategies.rules.origin import fingerprint
 from gp_strategies.rules.parsing import from_text
@@ -18,7 +18,8 @@ from gp_strategies.trading.signals import Signal
 from gp_strategies.validation.checks import Checks, Third
 from gp_strategies.validation.fills import Doubt
 from gp_strategies.validation.luck import Shuffles
-from gp_strategies.validation.verdict import SIGNIFICANCE, Verdict, verdict
+from gp_strategies.validation.verdict import Verdict, verdict
+from gp_strategies.validation.wording import Finding
 
 RuleAsText = Annotated[
     Rule,
@@ -54,6 +55,12 @@ class Fold(Choice):
     buy_and_hold: Metrics  # over the test window
 
 
+class Original(WithExits):
+    """The rule that the search started from."""
+
+    out_of_sample: Metrics
+
+
 class Stock(Record):
     """One symbol's own account under the rules that it shares with others."""
 
@@ -73,16 +80,6 @@ def _table() -> Any:
     return Field(default_factory=pd.DataFrame, exclude=True, repr=False)
 
 
-def _sharpes(ours: Metrics, theirs: Metrics) -> str:
-    own, other = f"{ours.sharpe:.2f}", f"{theirs.sharpe:.2f}"
-    beside = "for both" if own == other else f"against {other}"
-    return f"a Sharpe ratio (return for the risk taken) of {own} {beside}"
-
-
-def _share(p_value: float) -> str:
-    return f"{p_value:.0%}" if p_value >= 0.01 else f"{100 * p_value:.1g}%"
-
-
 class Outcome(Record):
     symbol: str
     seed: int
@@ -91,6 +88,7 @@ class Outcome(Record):
     p_adjusted: float | None = None
     out_of_sample: Metrics
     buy_and_hold: Metrics
+    original: Original | None = None
     latest_third: Third
     checks: Checks | None  # None without a luck test, or without a rule to test
     rule_file: Path | None = None
@@ -135,40 +133,23 @@ class Outcome(Record):
     @property
     def verdict_text(self) -> str:
         """The verdict in a few sentences, for a reader who is new to this."""
-        ours, theirs = self.out_of_sample, self.buy_and_hold
-        subject = f"a portfolio of {len(self.stocks)} symbols" if self.stocks else self.symbol
-        where = f"{subject} from {spoken(ours.start)} to {spoken(ours.end)}"
-        figures = (
-            f"On prices that they had not seen, its rules made {ours.return_pct:+,.1f}% where buy-and-hold "
-            f"made {theirs.return_pct:+,.1f}%, with {_sharpes(ours, theirs)}."
+        finding = Finding(
+            "the search",
+            "On prices that they had not seen, its rules",
+            f"a portfolio of {len(self.stocks)} symbols" if self.stocks else self.symbol,
+            self.out_of_sample,
+            self.buy_and_hold,
         )
-        if self.p_adjusted is None or self.p_value is None:
-            return f"Not tested against luck: the search in {where}. {figures}"
         if self.no_rule_tested and self.p_adjusted == 1:
-            return f"No evidence of an edge in {where}: the search found no rule for any test window."
-        p = f"p = {self.p_adjusted:.3g}"
-        if self.p_adjusted != self.p_value:
-            p += " after correction"
-        better = f"the search did better than luck ({p})"
-        if self.verdict == "edge":
-            return f"Evidence of an edge in {where}: {better}. {figures}"
-        if self.verdict == "fragile" and self.doubt:
-            return (
-                f"A fragile lead in {where}: {better}, but that rests on fills that may not be real, because "
-                f"{self.doubt.reason}. {figures} With those fills made cautiously, the ratio is "
-                f"{self.doubt.sharpe:.2f}."
+            text = f"No evidence of an edge in {finding.where}: the search found no rule for any test window."
+        else:
+            text = finding.text(self.verdict, self.p_value, self.p_adjusted, "after correction", self.doubt)
+        if self.original:
+            text += (
+                " The rule that it started from had a Sharpe ratio of "
+                f"{self.original.out_of_sample.sharpe:.2f}, and only a gain over that counts against luck."
             )
-        if self.verdict == "no better than holding":
-            if ours.sharpe <= 0 and ours.sharpe > theirs.sharpe:
-                return (
-                    f"No better than cash in place of {where}: {better}, but an edge needs a Sharpe ratio "
-                    f"above 0. {figures}"
-                )
-            return f"No better than buy-and-hold in {where}: {better}, but not than buy-and-hold. {figures}"
-        often = f"luck alone does as well as this search in about {_share(self.p_value)} of tries"
-        if self.p_value <= SIGNIFICANCE:
-            often += ", which is to be expected of one among so many results"
-        return f"No evidence of an edge in {where}: {often} ({p}). {figures}"
+        return text
 
     def shuffles(self, most: int, sharpes: Sequence[float]) -> Shuffles:
         """For a portfolio, the whole test, which needs `equity`."""

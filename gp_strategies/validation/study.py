@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
@@ -10,16 +10,20 @@ import pandas as pd
 from gp_strategies.config import Exits, Search, Settings
 from gp_strategies.errors import InputError
 from gp_strategies.features.features import Features
+from gp_strategies.features.predicates import Predicate
 from gp_strategies.market.dates import in_use, price_notes
 from gp_strategies.market.market import Market, Window
 from gp_strategies.market.prices import Prices, bars_before
 from gp_strategies.market.splits import large_gaps
+from gp_strategies.rules.language import Rule, predicates_in
 from gp_strategies.rules.nodes import gate_named
+from gp_strategies.rules.parsing import parse_rule
 from gp_strategies.rules.pool import read_pool
 from gp_strategies.rules.strategy import Strategy
 from gp_strategies.search.fitness import FITNESSES
 from gp_strategies.search.operators import CROSSOVERS, MUTATIONS
-from gp_strategies.search.primitive_sets import PrimitiveSet, primitive_set
+from gp_strategies.search.primitive_sets import Nodes, PrimitiveSet, primitive_set
+from gp_strategies.search.starting import admitting_original, as_trees, first_rules, original
 from gp_strategies.search.training import Training
 from gp_strategies.trading.desk import Desk, Stint
 from gp_strategies.trading.ledger import Ledger
@@ -37,12 +41,15 @@ class Study:
     plan: Plan
     notes: list[str]
     as_given: dict[str, Prices]  # with any suspect last bar, from which a signal must abstain
+    first_trees: Sequence[Nodes]  # the rule that the search starts from, and its neighbours
 
     @classmethod
     def prepare(cls, stocks: Sequence[Prices], settings: Settings) -> "Study":
+        settings = admitting_original(settings)
         market, absent = in_use(map(Prices.confirmed, stocks), settings.data)
         features, start = Features(market, settings.levels.window), settings.first_date(market.times[-1])
         whole = read_pool(settings.search.pool, [source.name for source in market.prices[0].inputs])
+        whole = whole.including(_predicates(first_rules(settings, None)))
         features.refuse_look_ahead(whole.predicates)
         pool, notes = defined_in_time(whole, features, settings.validation, start)
         desk, choices = Desk(features, settings), settings.search.exits.items()
@@ -56,10 +63,7 @@ class Study:
                 f"{never_defined(features, pool.predicates)} Give more history, or change search.pool."
             )
         if start and not settings.data.start and pd.Timestamp(start) > market.times[ready]:
-            notes.append(
-                f"Only the latest {settings.validation.max_years} years are used, from {start}, so that an "
-                "edge that died long ago can't decide the verdict. Set data.start to go further back."
-            )
+            notes.append(settings.why_first_date(start))
         plan = lay_windows(market.times, ready, start, settings.validation)
         if settings.validation.shuffles != 0 and 2 * settings.validation.block > np.ptp(plan.out_of_sample):
             raise InputError(
@@ -70,7 +74,10 @@ class Study:
         notes += absent + thin_windows(market.times, plan)
         notes += price_notes(market, plan.folds[0][0][0], settings.data)
         as_given = {stock.symbol: stock for stock in stocks}
-        return cls(desk, primitive_set(pool, settings.search), joins, plan, notes, as_given)
+        # A threshold's step needs the values' spread, which only the first training window may tell.
+        rules = first_rules(settings, partial(features.sample, last=plan.folds[0][0][1]))
+        pset = primitive_set(pool.including(_predicates(rules)) if rules else pool, settings.search)
+        return cls(desk, pset, joins, plan, notes, as_given, as_trees(rules, pset, settings))
 
     @property
     def features(self) -> Features:
@@ -85,7 +92,13 @@ class Study:
         return self.desk.settings
 
     def training(self, window: Window) -> Training:
-        return Training(self.desk, self.pset, self.joins, *window)
+        return Training(self.desk, self.pset, self.joins, *window, self.first_trees)
+
+    @cached_property
+    def original(self) -> Ledger | None:
+        """The out-of-sample account of the rule that the search starts from."""
+        given, (first, last) = original(self.settings), self.plan.out_of_sample
+        return self.desk.ledger([self.stint(given, first)], last) if given else None
 
     def stint(self, found: Strategy | None, first: int) -> Stint:
         """A strategy that says nothing of exits has the study's."""
@@ -113,10 +126,16 @@ class Study:
         return replace(self, desk=Desk(Features(market, self.settings.levels.window), self.settings))
 
 
+def _predicates(rules: Sequence[Rule]) -> list[Predicate]:
+    return [predicate for rule in rules for predicate in predicates_in(rule)]
+
+
 def check_names(search: Search) -> None:
     """Fail before any work if the settings name something that doesn't exist."""
     read_pool(search.pool)
     FITNESSES.find(search.fitness)
+    if search.start_from:
+        parse_rule(search.start_from)
     for find, names in (
         (CROSSOVERS.find, search.crossovers),
         (MUTATIONS.find, search.mutations),

@@ -5,13 +5,14 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 
 from gp_strategies.rules.language import BUY_AND_HOLD
 from gp_strategies.rules.strategy import Strategy
 from gp_strategies.search.training import Fitter
 from gp_strategies.trading.desk import Stint
 from gp_strategies.trading.ledger import Ledger
-from gp_strategies.trading.metrics import Metrics
+from gp_strategies.trading.metrics import Metrics, equity_table
 from gp_strategies.validation.study import Study
 
 
@@ -36,6 +37,11 @@ class Walk:
             one is None or (one.rule == BUY_AND_HOLD and not stint.exits.given)
             for one, stint in zip(self.strategies, self.stints)
         )
+
+    @property
+    def equity(self) -> pd.DataFrame:
+        table, original = equity_table(self.ledger, self.benchmark), self.study.original
+        return table.assign(original=original.equity) if original else table
 
     @cached_property
     def stints(self) -> list[Stint]:

@@ -6,6 +6,7 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
+from gp_strategies.trading.metrics import returns_by
 from gp_strategies.validation.outcome import Fold
 
 Table = dict[str, list]  # by column
@@ -82,14 +83,6 @@ def held(trades: pd.DataFrame, times: pd.DatetimeIndex, symbols: Sequence[str], 
                 for column, value in zip(table.values(), row):
                     column.append(value)
     return table
-
-
-def returns_by(equity: pd.DataFrame, unit: str) -> pd.DataFrame:
-    """Both accounts' returns in percent, for each calendar year ("Y") or month ("M"). NaN after ruin."""
-    periods = equity.index.to_numpy()[1:].astype(f"datetime64[{unit}]")
-    ends = np.flatnonzero(np.append(periods[1:] != periods[:-1], True))
-    closes = equity[["strategy", "buy_and_hold"]].iloc[np.append(0, ends + 1)]
-    return (100 * (closes / closes.shift() - 1)).iloc[1:]
 
 
 def years(equity: pd.DataFrame) -> Table:

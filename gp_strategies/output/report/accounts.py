@@ -10,7 +10,7 @@ import pandas as pd
 from gp_strategies.output import listings
 from gp_strategies.output.charts import tables
 from gp_strategies.output.listings import Listing, percent
-from gp_strategies.trading.metrics import Contribution
+from gp_strategies.trading.metrics import Contribution, returns_by
 
 EXTREME_SHARE = 20  # Of the trades listed, one in so many is kept for each kind of extreme.
 
@@ -67,9 +67,7 @@ def _notable(trades: pd.DataFrame, most: int) -> pd.DataFrame:
 
 
 def _calendar(equity: pd.DataFrame, years: tables.Table) -> Listing:
-    months = {
-        (time.year, time.month): value for time, value in tables.returns_by(equity, "M")["strategy"].items()
-    }
+    months = {(time.year, time.month): value for time, value in returns_by(equity, "M")["strategy"].items()}
     rows: list[Sequence[str]] = [
         (
             str(year),

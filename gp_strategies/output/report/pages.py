@@ -2,11 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from html import escape
+from typing import Any
 
 import pandas as pd
 
 from gp_strategies.errors import InputError
-from gp_strategies.output import listings
+from gp_strategies.output import check_listings, listings
 from gp_strategies.output.charts import tables
 from gp_strategies.output.listings import Listing
 from gp_strategies.output.report import repeating
@@ -14,6 +15,7 @@ from gp_strategies.output.report.accounts import account
 from gp_strategies.output.report.rendering import render
 from gp_strategies.trading.replay import Replay, Replayed
 from gp_strategies.trading.signals import NO_RULE, next_signals
+from gp_strategies.validation.checking import Checked
 from gp_strategies.validation.outcome import Outcome
 from gp_strategies.version import __version__
 
@@ -56,6 +58,33 @@ def result_page(
 
 
 def backtest_page(replayed: Replayed, command: str | None = None) -> str:
+    return _replay_page(
+        "backtest",
+        replayed,
+        command,
+        {},
+        repeat=repeating.replaying("backtest", str(replayed.rule), replayed, command),
+    )
+
+
+def check_page(checked: Checked, command: str | None = None) -> str:
+    real, sharpes = checked.against_luck, checked.shuffled_sharpes
+    return _replay_page(
+        "check",
+        checked,
+        command,
+        tables.histogram(sharpes, real, f"Real: {real:.2f}") if sharpes else {},
+        repeat=repeating.replaying(
+            "check", checked.asked, checked, command, tried=checked.tried, seed=checked.seed
+        ),
+        check_listings=check_listings,
+        most_rows=MOST_ROWS,
+    )
+
+
+def _replay_page(
+    template: str, replayed: Replayed, command: str | None, more_data: dict[str, tables.Table], **context: Any
+) -> str:
     data, shown = account(replayed.equity, replayed.trades, replayed.contributions)
     replay = Replay(replayed.rule, replayed.prices, replayed.settings)
     try:
@@ -63,16 +92,16 @@ def backtest_page(replayed: Replayed, command: str | None = None) -> str:
     except InputError as error:
         signals, refusal = [], str(error)
     return render(
-        "backtest",
-        data | {"windows": tables.windows([])},
+        template,
+        data | more_data | {"windows": tables.windows([])},
         result=replayed,
         account=shown,
         symbols=listings.contributions(replayed.contributions),
         signals=signals,
         refusal=refusal,
         command=command,
-        repeat=repeating.backtesting(replayed, command),
         version=__version__,
+        **context,
     )
 
 

@@ -34,21 +34,25 @@ def evolving(outcome: Outcome, command: str | None) -> str:
     return f'gps.evolve(prices, {keywords}, config="settings.toml")'
 
 
-def backtesting(replayed: Replayed, command: str | None) -> str:
-    """The same for a backtest. Its rule is given as text, so that the command needs no rule file."""
-    rule, together = str(replayed.rule), len(replayed.prices) > 1
+def replaying(name: str, rule: str, replayed: Replayed, command: str | None, **numbers: int) -> str:
+    """The same for a backtest or a check.
+
+    Its rule is given as text, so that the command needs no rule file.
+    """
+    together = len(replayed.prices) > 1
     if not replayed.files:
-        keywords = ", together=True" if together else ""
-        return f'gps.backtest({rule!r}, prices, settings=gps.load_settings(config="settings.toml"){keywords})'
+        keywords = "".join(
+            f", {key}={value}" for key, value in (numbers | ({"together": True} if together else {})).items()
+        )
+        return f'gps.{name}({rule!r}, prices, settings=gps.load_settings(config="settings.toml"){keywords})'
     options = [
+        *(word for key, value in numbers.items() for word in (f"--{key}", str(value))),
         *_options(command, "--symbol"),
         *(["--together"] if together else []),
         "--config",
         "settings.toml",
     ]
-    return shlex.join(
-        ["gp-strategies", "backtest", rule, *_paths(replayed.files), *options, *_plugins(command)]
-    )
+    return shlex.join(["gp-strategies", name, rule, *_paths(replayed.files), *options, *_plugins(command)])
 
 
 def as_preset(settings: Settings, varied: Collection[str] = ()) -> tuple[str, list[str]]:

@@ -1,5 +1,6 @@
 """Results for the terminal."""
 
+from gp_strategies.output.terminal.checks import check
 from gp_strategies.output.terminal.experiments import experiment
 from gp_strategies.output.terminal.layout import as_text, plain, progress_bars, table
 from gp_strategies.output.terminal.orders import book, signal
@@ -11,6 +12,7 @@ __all__ = [
     "as_text",
     "backtest",
     "book",
+    "check",
     "experiment",
     "inspection",
     "outcome",

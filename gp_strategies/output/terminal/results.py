@@ -35,7 +35,8 @@ def outcome(result: "Outcome") -> RenderableType:
         plain(result.verdict_text, VERDICT_COLOURS.get(result.verdict or "", "bold")),
         table(("Test window", *BESIDE_HEADINGS), windows, total),
         *map(plain, findings),
-        *_contributors(result.contributions),
+        *contributors(result.contributions),
+        *_original(result),
         "",
         plain(f"Rule to trade now, trained on {_dates(latest.train)}:", "bold"),
         rule(latest.rule, settings, latest.exits),
@@ -51,21 +52,40 @@ def outcome(result: "Outcome") -> RenderableType:
 
 
 def backtest(result: Replayed) -> RenderableType:
-    ours, settings = result.strategy, result.settings
-    accounts = [
+    return Group(
+        plain(f"{result.symbol} from {_dates(result.strategy)}", "bold"),
+        rule(result.rule, result.settings, result.settings.exits.given),
+        *_periods(result),
+        *accounts(result),
+        *contributors(result.contributions),
+        *_latest_trades(result),
+    )
+
+
+def accounts(result: Replayed) -> list[RenderableType]:
+    ours = result.strategy
+    rows = [
         (name, f"{metrics.final_equity:,.2f}", *listings.figures(metrics), f"{metrics.exposure_pct:.0f}%")
         for name, metrics in (("Rule", ours), ("Buy-and-hold", result.buy_and_hold))
     ]
     headings = ("All dates" if result.periods else "", "Final equity", *listings.HEADINGS, "Exposure")
-    return Group(
-        plain(f"{result.symbol} from {_dates(ours)}", "bold"),
-        rule(result.rule, settings, settings.exits.given),
-        *_periods(result),
-        table(headings, accounts),
-        *map(plain, [sentences.annualised(ours, settings.trading), *sentences.measures(ours)]),
-        *_contributors(result.contributions),
-        *_latest_trades(result),
-    )
+    said = [sentences.annualised(ours, result.settings.trading), *sentences.measures(ours)]
+    return [table(headings, rows), *map(plain, said)]
+
+
+def _original(result: "Outcome") -> list[RenderableType]:
+    if not (original := result.original):
+        return []
+    rows = [
+        ("The original", *listings.figures(original.out_of_sample)),
+        ("The search", *listings.figures(result.out_of_sample)),
+    ]
+    return [
+        "",
+        plain("The rule that the search started from:", "bold"),
+        rule(original.rule, result.settings, original.exits),
+        table(("On the test windows", *listings.HEADINGS), rows),
+    ]
 
 
 def _periods(result: Replayed) -> list[RenderableType]:
@@ -79,7 +99,7 @@ def _periods(result: Replayed) -> list[RenderableType]:
     return [plain(sentences.trained_on(result), "bold"), table(("", *BESIDE_HEADINGS), rows)] if rows else []
 
 
-def _contributors(contributions: Sequence[Contribution]) -> list[RenderableType]:
+def contributors(contributions: Sequence[Contribution]) -> list[RenderableType]:
     if not contributions:
         return []
     headings, rows = listings.contributions(contributions[:MOST_ROWS])
