@@ -1,9 +1,11 @@
 """The decorator for numba kernels."""
 
+import logging
 import pickle
 import zlib
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 from typing import Any
 
 import numba
@@ -29,6 +31,11 @@ def kernel(allocates: bool = False, **options: Any) -> Callable[[Callable[..., A
     return compile_lazily
 
 
+@cache
+def _tell_of_compiling() -> None:
+    logging.getLogger(__name__).info("Compiling, which is needed once after installing...")
+
+
 class _ForgivingCache(FunctionCache):
     """numba's own cache raises on a bad file, and has no public hook. pyproject.toml bounds its version."""
 
@@ -38,6 +45,11 @@ class _ForgivingCache(FunctionCache):
         self.stamps: set[Any] = {self._impl.locator.get_source_stamp()}
         self.stamps.update(*(cache.stamps for cache in caches if isinstance(cache, _ForgivingCache)))
         self._cache_file = _CheckedFiles(self.cache_path, self._impl.filename_base, self.stamps)
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        if (found := super().load_overload(sig, target_context)) is None:
+            _tell_of_compiling()
+        return found
 
     def save_overload(self, sig: Any, data: Any) -> None:
         with suppress(OSError):

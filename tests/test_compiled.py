@@ -1,9 +1,12 @@
 """A bad file in numba's cache costs a compilation and nothing else."""
 
 import runpy
+import shutil
 
 import numba
 import pytest
+
+from gp_strategies import compiled
 
 SOURCE = "from gp_strategies.compiled import kernel\n@kernel()\ndef double(x):\n    return 2 * x\n"
 DAMAGE = {
@@ -43,3 +46,15 @@ def test_a_file_that_can_be_neither_read_nor_written_is_a_miss(from_cache, tmp_p
     path.unlink()
     path.mkdir()  # permissions wouldn't stop root
     assert (from_cache(), from_cache()) == (False, False)
+
+
+def test_compiling_is_announced_once_and_a_cached_kernel_is_not(from_cache, tmp_path, caplog):
+    caplog.set_level("INFO", "gp_strategies")
+    compiled._tell_of_compiling.cache_clear()
+    caplog.clear()
+    from_cache()
+    assert caplog.messages == []
+    for _ in range(2):
+        shutil.rmtree(tmp_path / "cache")
+        from_cache()
+    assert caplog.messages == ["Compiling, which is needed once after installing..."]

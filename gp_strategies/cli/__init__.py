@@ -1,6 +1,7 @@
 """Argument parsing. Commands import their work when they run, so that `--help` starts at once."""
 
 import gc
+import logging
 import signal
 import sys
 
@@ -20,6 +21,9 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         # A redirected export must be UTF-8, whatever the system's code page.
         stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="replace")  # type: ignore[union-attr]
+    progress = logging.getLogger("gp_strategies")
+    progress.handlers = [logging.StreamHandler()]
+    progress.setLevel(logging.INFO)
     try:
         app(prog_name="gp-strategies")
     except (InputError, RunError, OSError, MemoryError) as error:

@@ -24,13 +24,17 @@ from gp_strategies.features.indicators.volatility import true_range
     """,
 )
 def rsi(bars: pd.DataFrame, n: int) -> pd.Series:
+    # ta's formula on plain arrays, in a third of the time.
+    close = bars.Close.to_numpy()
+    move = np.diff(close, prepend=close[0])
+    sides = pd.DataFrame(np.maximum([move, -move], 0).T, copy=False)
+    gain, loss = sides.ewm(alpha=1 / n, min_periods=n, adjust=False).mean().to_numpy().T
+    with np.errstate(all="ignore"):
+        strength = np.where(loss == 0, 100, 100 - 100 / (1 + gain / loss))
     # An unchanged close leaves the RSI as it was. ta's moves by rounding, which a level would magnify.
-    strength = ta.momentum.rsi(bars.Close, n)
-    unchanged = n + np.flatnonzero(np.diff(bars.Close.to_numpy()[n - 1 :]) == 0)
-    if n > 1 and len(unchanged):
-        strength.iloc[unchanged] = np.nan
-        return strength.ffill()
-    return strength
+    bar = np.arange(len(close))
+    latest = np.maximum.accumulate(np.where((move == 0) & (bar >= n) & (n > 1), 0, bar))
+    return pd.Series(strength[latest], bars.index, copy=False)
 
 
 @builtin("STOCH", "the {n}/{m} slow stochastic", pine="mean(100 + WILLIAMS_R(n), m)")
