@@ -1,6 +1,7 @@
 """Vary the level-tree search's population, generations, crossover, mutation and pruning."""
 
 import time
+from itertools import product
 
 import pandas as pd
 from common import SEEDS, arguments, price_files, run, save
@@ -25,33 +26,47 @@ def milliseconds_a_search(file, settings):
     return 1000 * (time.process_time() - started) / searches
 
 
-def row(result):
-    last = result.log.query("generation == generation.max() and fold < fold.max()")
-    return {
-        "mean_size": last.mean_tests.mean(),
-        "best_size": last.best_tests.mean(),
-        "train_sharpe": last.best_fitness.mean(),
-        "test_sharpe": result.out_of_sample.sharpe,
-        "sharpe_lead": result.out_of_sample.sharpe - result.buy_and_hold.sharpe,
-    }
+def points(done, file):
+    """Each grid point's medians over the symbols, and the time of a search."""
+    compared = gps.compare(done)
+    table = compared.points[["median", "low", "high", "seed_spread", "symbol_spread"]].add_prefix("lead_")
+    last = compared.generations.groupby("point", sort=False).last()
+    return table.assign(
+        mean_size=last.mean_tests.to_numpy(),
+        best_size=last.best_tests.to_numpy(),
+        train_sharpe=gps.compare(done, measure="train_sharpe").points["median"],
+        test_sharpe=gps.compare(done, measure="sharpe").points["median"],
+        milliseconds=[
+            milliseconds_a_search(file, SETTINGS | point)
+            for point in table.index.to_frame().to_dict("records")
+        ],
+    ).set_axis(
+        pd.MultiIndex.from_product([[", ".join(compared.keys)], compared.names], names=["settings", "point"])
+    )
+
+
+def findings(done):
+    """Five symbols are too few to tell a pair apart, so the test over seeds stands beside theirs."""
+    for measure, unit in product(["train_sharpe", "sharpe_lead", "tests"], ["symbol", "seed"]):
+        compared = gps.compare(done, measure=measure, unit=unit)
+        yield {
+            "measure": measure,
+            "unit": unit,
+            "units": compared.units,
+            "p_value": compared.p_value,
+            "pairs": len(compared.pairs),
+            "pairs_that_differ": compared.pairs.differs.sum(),
+        }
 
 
 if __name__ == "__main__":
     given = arguments(__doc__, f"a folder with {', '.join(SYMBOLS)}")
     files = price_files(given.prices, SYMBOLS)
-    keys = [key.removeprefix("search.") for grid in GRIDS.values() for key in grid]
-    runs = pd.DataFrame(
-        {"grid": name, **result.settings.search.model_dump(include=set(keys)), **row(result)}
+    runs = {
+        name: run(given, f"parameter-grid/{name}", gps.Experiment(files, "level-tree", SETTINGS, SEEDS, grid))
         for name, grid in GRIDS.items()
-        for result in run(
-            given, f"parameter-grid/{name}", gps.Experiment(files, "level-tree", SETTINGS, SEEDS, grid)
-        )
-    )
-    points = runs.groupby(["grid", *keys], sort=False)
-    table = points.median()
-    table["sharpe_lead_q1"], table["sharpe_lead_q3"] = (points.sharpe_lead.quantile(q) for q in (0.25, 0.75))
-    table["milliseconds"] = [
-        milliseconds_a_search(files[0], SETTINGS | {"search": dict(zip(keys, point))})
-        for _, *point in table.reset_index()[["grid", *keys]].astype(object).to_numpy().tolist()
-    ]
+    }
+    table = pd.concat({name: points(done, files[0]) for name, done in runs.items()}, names=["grid"])
     save(given, "parameter_grid", table)
+    found = [{"grid": name, **row} for name, done in runs.items() for row in findings(done)]
+    save(given, "parameter_grid_findings", pd.DataFrame(found))

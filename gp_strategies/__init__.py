@@ -8,6 +8,7 @@ from gp_strategies.version import __version__ as __version__
 if TYPE_CHECKING:
     from gp_strategies.api.checking import Check as Check
     from gp_strategies.api.checking import check as check
+    from gp_strategies.api.comparing import compare as compare
     from gp_strategies.api.evolving import Result as Result
     from gp_strategies.api.evolving import Run as Run
     from gp_strategies.api.evolving import evolve as evolve
@@ -40,6 +41,7 @@ if TYPE_CHECKING:
 _HOMES = {
     "api.checking": ("Check", "check"),
     "api.evolving": ("Result", "Run", "evolve", "run"),
+    "api.comparing": ("compare",),
     "api.extending": ("crossover", "fitness", "indicator", "mutation", "primitive", "toolbox"),
     "api.validating": ("evolve_window", "luck_test", "study", "walk_forward"),
     "api.prices": ("fetch", "load_prices", "sample_prices"),

@@ -18,9 +18,9 @@ from gp_strategies.market.sources import PriceSources
 from gp_strategies.output import terminal
 from gp_strategies.parallel import open_executor
 from gp_strategies.rules.language import Rule
+from gp_strategies.runs.comparing import GridComparison
 from gp_strategies.runs.experiment import Experiment, Task, file_safe, plan_tasks
 from gp_strategies.runs.running import Runner
-from gp_strategies.runs.summary import compare
 from gp_strategies.search.starting import admitting_original
 from gp_strategies.storage.run_folder import RunFolder
 from gp_strategies.storage.tables import read_csv
@@ -89,8 +89,8 @@ class Run:
 
     @property
     def comparison(self) -> pd.DataFrame:
-        """A row for each grid point, with medians and quartiles over its seeds and symbols."""
-        return compare(self.summary)
+        """A row for each grid point, with medians and quartiles, as the `points` of `compare`."""
+        return GridComparison(self.summary).points
 
     def __len__(self) -> int:
         return len(self._manifest.tasks)

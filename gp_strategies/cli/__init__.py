@@ -5,11 +5,11 @@ import logging
 import signal
 import sys
 
-from gp_strategies.cli import checking, evolving, replaying, setup, signalling
+from gp_strategies.cli import checking, comparing, evolving, replaying, setup, signalling
 from gp_strategies.cli.options import app
 from gp_strategies.errors import InputError, RunError
 
-__all__ = ["app", "checking", "evolving", "main", "replaying", "setup", "signalling"]
+__all__ = ["app", "checking", "comparing", "evolving", "main", "replaying", "setup", "signalling"]
 
 
 def main() -> None:

@@ -5,7 +5,9 @@ from statistics import fmean, median
 from typing import Any
 
 import pandas as pd
+from pandas.api.typing import DataFrameGroupBy
 
+from gp_strategies.config import Settings
 from gp_strategies.rules.language import predicates_in
 from gp_strategies.validation.outcome import Outcome
 
@@ -44,15 +46,23 @@ def summary_row(outcome: Outcome, point: Mapping[str, Any]) -> dict[str, object]
         "rule": str(outcome.latest),
     }
     return {
-        name: round(value, DECIMALS) + 0.0 if isinstance(value, float) else value
+        name: round(value, DECIMALS) + 0.0 if isinstance(value, float) and name not in point else value
         for name, value in row.items()
     }
 
 
+def grid_keys(summary: pd.DataFrame) -> list[str]:
+    """The settings that the grid varies, or the whole tables of them."""
+    return [name for name in summary if "." in str(name) or name in Settings.model_fields]
+
+
+def by_point(summary: pd.DataFrame) -> DataFrameGroupBy:
+    return summary.groupby(grid_keys(summary) or (lambda row: "all"), sort=False, dropna=False)
+
+
 def compare(summary: pd.DataFrame) -> pd.DataFrame:
     """Each grid point over all its seeds and symbols: medians and quartiles, never its best run."""
-    keys = [name for name in summary if "." in name]
-    groups = summary.groupby(keys or (lambda row: "all"), sort=False)
+    groups = by_point(summary)
     return pd.DataFrame(
         {
             "runs": groups.size(),

@@ -5,6 +5,8 @@ Users' text reaches a chart only as data, never in an expression or a field's na
 
 from typing import Any
 
+from gp_strategies.output.charts import bands
+
 Spec = dict[str, Any]
 Tip = tuple[str, str, str]  # a field, its title and its format
 
@@ -327,6 +329,7 @@ CHARTS: dict[str, Spec] = {
     "size": by_generation("best_tests", "Size of the rule", mean="mean_tests"),
     "train_return": by_generation("train_return_pct", "Training return, %"),
     "test_return": by_generation("test_return_pct", "Test return in hindsight, %"),
+    **{f"bands_{field}": _chart(220, bands.layers(field, WHOLE_NUMBERS)) for field in bands.TITLES},
     "leads": histogram("Sharpe ratio less buy-and-hold's", "Runs"),
     **{table: spread(table) for table in ("symbols", "points", "seeds")},
 }

@@ -6,10 +6,11 @@ import pandas as pd
 
 from gp_strategies.files import write_atomically
 from gp_strategies.output.charts import tables
+from gp_strategies.output.comparison.section import section
 from gp_strategies.output.report.pages import result_page
 from gp_strategies.output.report.rendering import SHARED_SCRIPT, render, script
 from gp_strategies.output.report.repeating import as_preset
-from gp_strategies.runs.summary import compare
+from gp_strategies.runs.summary import compare, grid_keys
 from gp_strategies.storage.run_folder import Manifest, RunFolder
 from gp_strategies.storage.tables import read_csv
 from gp_strategies.validation.outcome import Outcome
@@ -54,7 +55,7 @@ def _comparison_page(folder: RunFolder, manifest: Manifest) -> str:
     with folder.intact("summary.csv"):
         summary = read_csv(folder.path / "summary.csv")
         summary["folder"] = [entry.folder for entry in manifest.tasks]
-    keys = [name for name in summary if "." in name]
+    keys = grid_keys(summary)
     summary["point"] = [", ".join(str(entry.point.get(key)) for key in keys) for entry in manifest.tasks]
     groups = {
         name: _spread(summary, column)
@@ -64,15 +65,17 @@ def _comparison_page(folder: RunFolder, manifest: Manifest) -> str:
     drawn = {name: rows.to_dict("list") for name, rows in groups.items() if len(rows) <= MOST_GROUPS_DRAWN}
     lead = float(summary["sharpe_lead"].median())
     settings = folder.record(manifest.tasks[0].folder, Outcome).settings
+    comparison, bands = section(summary, folder)
     return render(
         "experiment",
-        drawn | tables.histogram(summary["sharpe_lead"].tolist(), lead, f"Median: {lead:+.2f}"),
+        drawn | bands | tables.histogram(summary["sharpe_lead"].tolist(), lead, f"Median: {lead:+.2f}"),
         manifest=manifest,
         summary=summary,
         keys=", ".join(keys),
         preset=as_preset(settings, keys),
         trading=None if any(key.startswith("trading.") for key in keys) else settings.trading,
         groups=groups,
+        comparison=comparison,
         drawn=drawn,
         tested=summary["p_adjusted"].notna().any(),
     )
@@ -80,6 +83,6 @@ def _comparison_page(folder: RunFolder, manifest: Manifest) -> str:
 
 def _spread(summary: pd.DataFrame, column: str) -> pd.DataFrame:
     """`compare` groups by the dotted columns, so the chosen one takes the grid's place."""
-    plain = summary[[name for name in summary if "." not in name]]
+    plain = summary.drop(columns=grid_keys(summary))
     groups = compare(plain.assign(**{"by.group": summary[column].astype(str)}))
     return groups.rename_axis("group").reset_index()

@@ -8,6 +8,7 @@ from gp_strategies.output.terminal.layout import plain, table
 
 
 def experiment(summary: pd.DataFrame) -> RenderableType:
+    from gp_strategies.output.comparison.findings import short_form
     from gp_strategies.runs.summary import compare
 
     comparison = compare(summary)
@@ -43,4 +44,5 @@ def experiment(summary: pd.DataFrame) -> RenderableType:
         table(("Symbol", "Sharpe", "Buy-and-hold", "Bars a year", "p", "Corrected", "Verdict"), symbols),
         table((keys, "Runs", "Sharpe", "Lead over buy-and-hold", "In training", "Size"), points),
         plain("Out-of-sample medians over all seeds and symbols, with quartiles in brackets."),
+        *map(plain, short_form(summary)),
     )

@@ -1,0 +1,1 @@
+"""A comparison of grid points, for the terminal, the report and papers."""
