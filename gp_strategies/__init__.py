@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from gp_strategies.api.validating import luck_test as luck_test
     from gp_strategies.api.validating import study as study
     from gp_strategies.api.validating import walk_forward as walk_forward
+    from gp_strategies.api.watching import signals as signals
     from gp_strategies.errors import InputError as InputError
     from gp_strategies.errors import RunError as RunError
     from gp_strategies.runs.experiment import Experiment as Experiment
@@ -47,6 +48,7 @@ _HOMES = {
     "api.prices": ("fetch", "load_prices", "sample_prices"),
     "api.replaying": ("Backtest", "Strategy", "backtest"),
     "api.signalling": ("book", "signal"),
+    "api.watching": ("signals",),
     "api.scripting": ("load_settings", "parallel_map"),
     "errors": ("InputError", "RunError"),
     "runs.experiment": ("Experiment",),

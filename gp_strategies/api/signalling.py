@@ -11,14 +11,18 @@ from gp_strategies.config import Settings, load_settings
 from gp_strategies.errors import InputError
 from gp_strategies.market.bar_size import usual_step
 from gp_strategies.market.holdings import read_holdings
-from gp_strategies.market.prices import Prices
+from gp_strategies.market.prices import Prices, bars_through
 from gp_strategies.market.sources import PriceSources
 from gp_strategies.rules.language import Rule
+from gp_strategies.rules.origin import TrackRecord
+from gp_strategies.trading.drift import Drift
+from gp_strategies.trading.metrics import Metrics
 from gp_strategies.trading.replay import Replay
-from gp_strategies.trading.signals import NO_RULE, POSITIONS, Holdings, Signal, next_signals
+from gp_strategies.trading.signals import NO_RULE, POSITIONS, Holdings, Signal, doubt_on_prices, next_signals
 
 LONGEST_BREAK = pd.Timedelta(days=4)  # a weekend between two holidays
 FURTHEST_AHEAD = pd.Timedelta(days=1)  # another time zone
+Position = Literal["long", "flat", "short"]
 SIDES = {name.lower(): side for side, name in POSITIONS.items()}
 
 
@@ -26,7 +30,7 @@ def signal(
     rule: Strategy | Rule | str | Path,
     prices: PriceSources,
     *,
-    position: Literal["long", "flat", "short"] | None = None,
+    position: Position | None = None,
     settings: Settings | Mapping[str, Any] | None = None,
     any_bar_size: bool = False,
 ) -> Signal:
@@ -38,12 +42,10 @@ def signal(
     >>> gps.signal("LONG", "prices.csv", position="flat").action
     'BUY'
     """
-    if position not in (None, *SIDES):
-        raise InputError(f"position is long, short or flat, not {position!r}.")
-    strategy = as_strategy(rule)
+    side, strategy = side_of(position), as_strategy(rule)
     in_force = load_settings(changes=settings, base=strategy.settings)
     symbols = symbols_for(strategy, prices, in_force, any_bar_size, together=False)
-    holdings = Holdings({symbols[0].symbol: SIDES[position]}, 0) if position else None
+    holdings = None if side is None else Holdings({symbols[0].symbol: side}, 0)
     return _signals(strategy, symbols, in_force, holdings)[0]
 
 
@@ -70,6 +72,12 @@ def book(
     return _signals(strategy, symbols, in_force, own, is_book=True)
 
 
+def side_of(position: Position | None) -> int | None:
+    if position not in (None, *SIDES):
+        raise InputError(f"position is long, short or flat, not {position!r}.")
+    return SIDES[position] if position else None
+
+
 def _signals(
     strategy: Strategy,
     symbols: Sequence[Prices],
@@ -89,8 +97,18 @@ def _signals(
         no_order = NO_RULE
     if age > step + LONGEST_BREAK and times[-1] == max(prices.times[-1] for prices in symbols):
         warnings.append(f"The last bar is {age.days:,} days old, so that open has passed. Update the prices.")
-    verdict = origin.verdict_for(symbols, settings)
-    return [
-        one.model_copy(update={"warnings": [*one.warnings, *warnings], **verdict})
-        for one in next_signals(replay, holdings, no_order, is_book)
-    ]
+    found = next_signals(replay, holdings, no_order, is_book)
+    shared: dict[str, Any] = origin.verdict_for(symbols, settings)
+    if origin.training and not (no_order or doubt_on_prices(replay)):
+        shared |= _since(replay, origin.training[1], origin.track_record_for(symbols, settings))
+    return [one.model_copy(update={"warnings": [*one.warnings, *warnings], **shared}) for one in found]
+
+
+def _since(replay: Replay, trained_to: str, record: TrackRecord | None) -> dict[str, Any]:
+    """With fresh cash from the last training bar's close, as in a backtest's period after training."""
+    first = max(bars_through(replay.market.times, trained_to) - 1, replay.first)
+    if first >= replay.last:
+        return {}
+    traded, buy_and_hold = replay.ledgers(first, replay.last)
+    ours, theirs = Metrics.side_by_side(traded, buy_and_hold)
+    return {"since": ours, "since_buy_and_hold": theirs, "drift": record and Drift.of(traded, record)}

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Option
+from typer import Argument, Option
 
 import gp_strategies as gps
 from gp_strategies.cli import options as given
@@ -14,12 +14,13 @@ SIGNALLED_WITH = ("data", "levels", "trading", "sizing", "exits", "validation.ma
 
 @app.command()
 def signal(
-    rule: given.RuleFile,
+    rules: Annotated[str, Argument(metavar="RULES", help="A rule, a folder of rule files, or a run folder.")],
     prices: given.PriceList,
     position: Annotated[str | None, Option(metavar="long|short|flat", help="Your position now.")] = None,
     holdings: Annotated[
         Path | None, Option(metavar="FILE", help="Your shares and cash, for a portfolio.")
     ] = None,
+    report: Annotated[Path | None, Option(metavar="FILE.html", help="Also write a page.")] = None,
     start: given.Start = None,
     end: given.End = None,
     together: given.Together = False,
@@ -30,45 +31,30 @@ def signal(
     plugins: given.Plugins = None,
     as_json: given.Json = False,
 ) -> None:
-    """Say what a rule would do at the next open, and why."""
-    from gp_strategies.api.replaying import as_strategy
-    from gp_strategies.market.sources import load_each
-    from gp_strategies.market.splits import merged
-    from gp_strategies.output import terminal
+    """Say what a rule, or a folder of rules, would do at the next open, and why."""
+    from gp_strategies.output import signal_table
 
     load_plugins(plugins)
-    strategy = as_strategy(rule)
-    settings = settings_from(preset, config, changes, strategy.settings, start=start, end=end)
-    together = together or bool(holdings) or settings.sizing.together
+    settings_from(preset, config, changes, start=start, end=end)  # so that a wrong one is named only once
     tell_unused(
         changes, lambda key: key.startswith(SIGNALLED_WITH), "signal reads only the prices and the rule"
     )
-    if together:
-        if position:
-            raise gps.InputError(
-                "--position is for one symbol. Give a portfolio's positions with --holdings FILE."
-            )
-        book = gps.book(strategy, prices, holdings=holdings, settings=settings, any_bar_size=any_bar_size)
-        tell(note for one in book for note in one.notes)
-        show(as_json, lambda: {"signals": [one.model_dump() for one in book]}, lambda: [terminal.book(book)])
-        return
     lowered: Any = position and position.lower()
-    signals, errors, refusals = [], list[str](), []
-    for stock, _ in load_each(prices, settings.data, errors):
-        try:
-            signals.append(
-                gps.signal(strategy, stock, position=lowered, settings=settings, any_bar_size=any_bar_size)
-            )
-        except gps.InputError as error:
-            refusals.append(error)
-    errors += map(str, merged(refusals))
-    if not signals:
-        raise gps.InputError("\n".join(dict.fromkeys(errors)))
-    for one in signals:
-        tell(one.notes, f"Note on {one.symbol}: ")
+    found = gps.signals(
+        rules,
+        prices,
+        position=lowered,
+        holdings=holdings,
+        together=together,
+        settings=lambda own: settings_from(preset, config, changes, own, start=start, end=end),
+        any_bar_size=any_bar_size,
+    )
+    tell(signal_table.notes(found.signals))
+    if report:
+        tell([str(found.report(report))], "Report: ")
     show(
         as_json,
-        lambda: {"signals": [one.model_dump() for one in signals]},
-        lambda: map(terminal.signal, signals),
+        lambda: {"signals": [one.model_dump() for one in found], "errors": found.errors},
+        lambda: [signal_table.view(found.signals)],
     )
-    exit_if(errors)
+    exit_if(found.errors)

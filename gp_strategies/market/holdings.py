@@ -15,6 +15,8 @@ from gp_strategies.market.columns import plain, role_of
 
 CASH = "cash"
 QUANTITIES = ("shares", "quantity", "qty", "position", "units")
+NOT_HELD = ("", "Total", "Account Total")
+ACCOUNTANTS_MINUS = r"^\((.+)\)$|^(.+)-$"  # (30) and 30-
 LAYOUT = "It needs the columns symbol and shares, and a row named cash."
 
 
@@ -51,12 +53,14 @@ def _rows(path: Path) -> Iterator[tuple[str, float]]:
     lines = raw.decode(encoding_of(raw), "replace").removeprefix("\ufeff").splitlines()
     try:
         table = next(table for separator in "\t;,|" if (table := _below_header(lines, separator)) is not None)
-        table = table[table["symbol"] != ""]
-        return zip(table["symbol"], to_numbers(table["shares"], "shares", decimal_mark([table["shares"]])))
+        table = table[~table["symbol"].isin(NOT_HELD)]
+        shares = table["shares"].str.replace(ACCOUNTANTS_MINUS, r"-\1\2", regex=True)
+        return zip(table["symbol"], to_numbers(shares, "shares", decimal_mark([shares])))
     except StopIteration:
         raise InputError(f"{path} is not a table of holdings. {LAYOUT}") from None
     except (InputError, csv.Error) as error:
-        raise InputError(f"{path}: {error}") from None
+        # The data settings that a price file's error offers don't apply here.
+        raise InputError(f"{path}: {error}".replace(", or set data.decimal or data.columns", "")) from None
 
 
 def _below_header(lines: Sequence[str], separator: str) -> pd.DataFrame | None:

@@ -6,11 +6,23 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
+from pydantic import Field, FiniteFloat, NaiveDatetime, ValidationError
+
 from gp_strategies.config import Data, Settings
 from gp_strategies.errors import InputError
 from gp_strategies.market.bar_size import bar_size
 from gp_strategies.market.prices import Prices, bars_before, bars_through
+from gp_strategies.records import Record
 from gp_strategies.rules.language import BUY_AND_HOLD, STAY_FLAT, Rule
+
+
+class TrackRecord(Record):
+    """`[record.out_of_sample]`: how the search that found the rule did in its test windows."""
+
+    start: NaiveDatetime
+    end: NaiveDatetime
+    sharpe: FiniteFloat
+    bars_per_year: FiniteFloat = Field(gt=0)
 
 
 @dataclass(frozen=True)
@@ -26,6 +38,19 @@ class Origin:
         with suppress(KeyError, ValueError):
             dates = Data(start=self.record["trained_from"], end=self.record["trained_to"])
             return str(dates.start), str(dates.end)
+        return None
+
+    @property
+    def symbols(self) -> list[str]:
+        """Those that it was trained on, if they are known."""
+        named = self.record.get("symbols") or self.record.get("symbol") or []
+        return list(map(str, named if isinstance(named, list) else [named]))
+
+    def track_record_for(self, symbols: Sequence[Prices], settings: Settings) -> TrackRecord | None:
+        """Like the verdict, it speaks only for what was tested."""
+        if "out_of_sample" in self.record and not self._difference(symbols, settings):
+            with suppress(ValidationError):
+                return TrackRecord.model_validate(self.record["out_of_sample"])
         return None
 
     @property
@@ -61,7 +86,7 @@ class Origin:
 
     def _difference(self, symbols: Sequence[Prices], settings: Settings) -> str | None:
         symbol, members, prices = str(self.record.get("symbol", "")), self.record.get("symbols"), symbols[0]
-        tested = {str(name).casefold() for name in (members if isinstance(members, list) else [symbol])}
+        tested = {name.casefold() for name in self.symbols}
         given = {one.symbol.casefold() for one in symbols}
         # A portfolio's members come and go, but most of them must be those that were tested.
         if 2 * len(given & tested) <= max(len(given), len(tested)):

@@ -14,8 +14,10 @@ from gp_strategies.market.splits import overnight_gaps, split_like
 from gp_strategies.records import Record, finite, spoken
 from gp_strategies.trading.account import DUST, trade
 from gp_strategies.trading.costs import Costs, cost_a_share, tradable_shares
+from gp_strategies.trading.drift import Drift
 from gp_strategies.trading.exits import levels
 from gp_strategies.trading.explaining import Explainer
+from gp_strategies.trading.metrics import Metrics
 from gp_strategies.trading.orders import Orders
 from gp_strategies.trading.replay import Replay
 
@@ -45,6 +47,13 @@ class Signal(Record):
     abstains: bool = False  # there is no advice, whatever the user holds
     verdict: str | None = None
     verdict_text: str | None = None
+    since: Metrics | None = (
+        None  # after the rule's last training bar. In a book, these three are the whole's.
+    )
+    since_buy_and_hold: Metrics | None = None
+    drift: Drift | None = None
+    rule: str | None = None  # its name, if it is one of many
+    rule_file: str | None = None
     warnings: list[str] = Field(default_factory=list)
     notes: list[str] = Field(default_factory=list)
 

@@ -10,7 +10,7 @@ from pydantic import Field, PlainSerializer, PlainValidator
 from gp_strategies.config import Exits, Settings
 from gp_strategies.records import Record
 from gp_strategies.rules.language import BUY_AND_HOLD, Node, Rule, as_text
-from gp_strategies.rules.origin import fingerprint
+from gp_strategies.rules.origin import TrackRecord, fingerprint
 from gp_strategies.rules.parsing import from_text
 from gp_strategies.rules.strategy import Strategy
 from gp_strategies.trading.metrics import Contribution, Metrics
@@ -194,4 +194,7 @@ class Outcome(Record):
                 "p_adjusted": self.p_adjusted,
                 "verdict_text": self.verdict_text,
             }
+        if not self.no_rule_tested and not isinstance(choice, Fold):
+            record["fingerprint"] = fingerprint(choice.rule, settings)
+            record["out_of_sample"] = self.out_of_sample.model_dump(include=set(TrackRecord.model_fields))
         return Strategy.scored(choice.rule, settings, record)

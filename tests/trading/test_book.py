@@ -111,6 +111,7 @@ def test_the_account_trades_at_the_next_open_what_the_book_said(rule, exits, siz
     "text",
     [
         "symbol,shares\nA,1200.5\nB,-3\ncash,100\n",
+        "symbol,shares\nA,1200.5\nB,(1)\nB,2-\ncash,100\nTotal,1297.5\n",
         "My account\n\nTicker;Name;Quantity\na;Acme;1.200,5\nb;;-1\nB;;-2\n;;\nCASH;;100\n",
         'Qty\tSymbol\r\n"1,200.5"\tA\r\n-3\tB\r\n100\tCash\r\n',
     ],
