@@ -49,7 +49,7 @@ def backtest(
 @app.command()
 def export(
     rule: given.RuleFile,
-    to: Annotated[str, Option(metavar="python|pine|dot|svg", help="The language.")],
+    to: Annotated[str, Option(metavar="python|pine|freqtrade|dot|svg", help="The language.")],
     plugins: given.Plugins = None,
     as_json: given.Json = False,
 ) -> None:

@@ -1,7 +1,9 @@
 """What the tests of the indicators and exports share."""
 
 import numpy as np
+import pandas as pd
 
+import gp_strategies as gps
 from gp_strategies.features.bits import unpack
 from gp_strategies.features.indicators import BUILTIN
 from gp_strategies.features.values import Indicator
@@ -14,15 +16,38 @@ HOSTILE = '<b>&amp;"=1+1 \\N \'\'\' """ {0} \r\nraise SystemExit\n//@version=5\x
 RECORD = dict.fromkeys(("symbol", "trained_from", "trained_to", "verdict", "verdict_text"), HOSTILE)
 HOSTILE_ON_ONE_LINE = '<b>&amp;"=1+1 \\N \'\'\' """ {0} raise SystemExit //@version=5 é\\'
 FLAT = slice(120, 160)
+TWO_SIDED = "LONG if RSI(5) < 42 else SHORT if RSI(5) > 58 else HOLD"
+TREND = "LONG if Close > SMA(10) else SHORT if Close < SMA(20) else FLAT"
+COMMITTEE = [TWO_SIDED, TREND, "SHORT if ROC(3) < -1 else CLOSE_SHORT if ROC(3) > 0 else HOLD"]
+# Every kind of value and sign that needs only one symbol's prices.
+WIDE_POOL = (
+    "Close > HIGHEST(5)[1]",
+    "(High - Low) / ATR(3) >= 1",
+    "(Close + Open)[2] * 0.5 <= Close",
+    "CROSSES_ABOVE(RSI(3), 50)",
+    "CROSSES_BELOW(Close, SMA(4))",
+    "WEEKDAY == 3",
+    "DAY > 2 * 7",
+    "1 / (WEEKDAY - 2) > 0.4",
+    "-ROC(2) > 0.3",
+    "(Close - Open)[1] is High",
+)
+EXITS = [
+    {"stop": "1%"},
+    {"target": "0.5 ATR(5)"},
+    {"trailing": "1.5%"},
+    {"bars": 3},
+    {"stop": "1.5 ATR(5)", "target": "4%", "trailing": "2 ATR(9)", "bars": 6},
+]
 
 
 def example(name, periods=(5, 8, 3)):
     return Indicator(name, periods[: len(BUILTIN[name].periods)])
 
 
-def halted_bars(count=240, seed=0, halt=FLAT):
+def halted_bars(count=240, seed=0, halt=FLAT, **calendar):
     """Bars with a stretch in which nothing trades and the price stands still."""
-    bars = random_bars(count, seed)
+    bars = random_bars(count, seed, **calendar)
     bars["Volume"] *= 1.37  # whole numbers would add up without rounding
     bars.iloc[halt] = [*[bars["Close"].iloc[halt.start - 1]] * 4, 0]
     return bars
@@ -30,6 +55,24 @@ def halted_bars(count=240, seed=0, halt=FLAT):
 
 def saved_rule(rule, window=20, **trading):
     return Strategy(rule, {"levels": {"window": window}, "trading": trading})
+
+
+def strategy_of(rule, **tables):
+    return Strategy(gps.Strategy.parse(rule).rule, {"levels": {"window": 20}, **tables})
+
+
+def bars_for(name, bars):
+    """HOUR needs bars at many times of day."""
+    if name != "HOUR":
+        return bars
+    hours = np.random.default_rng(0).integers(1, 12, len(bars)).cumsum()
+    return bars.set_axis(bars.index[0] + pd.to_timedelta(hours, "h"))
+
+
+def gapless(bars):
+    """Each opens at the last close."""
+    bars = bars.assign(Open=bars.Close.shift().bfill())
+    return bars.assign(High=bars.iloc[:, :4].max(axis=1), Low=bars.iloc[:, :4].min(axis=1))
 
 
 def replayed(saved, bars):
@@ -41,10 +84,11 @@ def our_ledger(saved, bars):
 
 
 def our_decisions(saved, bars):
-    """1 to enter, -1 to leave, 0 to keep, and NaN while warming up."""
+    """LONG is 1, CLOSE_LONG -1, SHORT -2, CLOSE_SHORT 2, FLAT 3, HOLD 0, and the warm-up NaN."""
     replay = replayed(saved, bars)
-    enter, leave = unpack(replay.stint.decisions[0, :2, 0], len(bars)).astype(float)
-    return np.where(np.arange(len(bars)) >= replay.ready, enter - leave, np.nan)
+    long, sell, short, cover = unpack(replay.stint.decisions[0, :, 0], len(bars))
+    words = np.select([long, short, sell & cover, sell, cover], [1, -2, 3, -1, 2])
+    return np.where(np.arange(len(bars)) >= replay.ready, words, np.nan)
 
 
 def rule_on(indicator, values):

@@ -16,14 +16,19 @@ from gp_strategies.output.export.layout import lay_out
 from gp_strategies.output.export.svg import draw
 from gp_strategies.output.outline import outline
 from gp_strategies.output.words import in_words
-from gp_strategies.rules.parsing import parse_pair, parse_rule
+from gp_strategies.rules.parsing import from_text, parse_pair, parse_rule
 from gp_strategies.rules.strategy import Strategy
 from tests.made_up import rules
-from tests.output.exporting import HOSTILE_ON_ONE_LINE, RECORD, example
+from tests.output.exporting import COMMITTEE, HOSTILE_ON_ONE_LINE, RECORD, example, strategy_of
 
+PROGRAMS = ["python", "pine", "freqtrade"]
 TREE = parse_rule("(HOLD if ATR(14) is High else LONG) if RSI(5) < 30 else CLOSE_LONG")
 PAIR = parse_pair("xor(GAP > 0.5, Close > SMA(5)) and ROC(2) < -1", "not (BODY > 0 or not OBV is VeryLow)")
 CHAIN = parse_rule("".join(f"LONG if RSI({n}) is Low else " for n in range(2, 32)) + "HOLD")
+FOUR_SIDED = from_text(
+    {"buy": "GAP > 0", "sell": "BODY <= 0", "short": "DAY == 1", "cover": "Low[1] > Close"}
+)
+MEMBERS = strategy_of(COMMITTEE).rule
 
 
 def full_tree(depth):
@@ -65,7 +70,7 @@ def test_an_unknown_target_is_refused_with_the_nearest():
         export(Strategy(TREE), "pyton")
 
 
-@pytest.mark.parametrize("to", ["python", "pine"])
+@pytest.mark.parametrize("to", PROGRAMS)
 def test_a_users_indicator_is_refused_by_name(own_rule, to):
     with pytest.raises(InputError, match="your own Spread"):
         export(Strategy(own_rule), to)
@@ -77,7 +82,9 @@ def test_a_users_indicator_is_drawn_and_worded_by_name(own_rule):
 
 
 @pytest.mark.parametrize("to", ["dot", "svg"])
-@pytest.mark.parametrize("rule", [TREE, PAIR, CHAIN], ids=["tree", "pair", "chain"])
+@pytest.mark.parametrize(
+    "rule", [TREE, PAIR, CHAIN, FOUR_SIDED, MEMBERS], ids=["tree", "pair", "chain", "four", "committee"]
+)
 def test_a_picture_shows_every_label(rule, to):
     shown = [text for text in texts(as_svg(Strategy(rule), to)) if text != "Trading rule"]
     assert words_of(shown) == words_of(labels(outline(rule)))
@@ -89,6 +96,23 @@ def test_users_text_stays_text_in_a_picture(to):
     assert shown.count(HOSTILE_ON_ONE_LINE) == 4
 
 
+@pytest.mark.parametrize("to", ["dot", "svg"])
+def test_a_pictures_caption_has_the_exits(to):
+    saved = Strategy(TREE, {"exits": {"stop": "2 ATR(14)", "bars": 5, "daily": True}})
+    assert "Exits: stop 2 ATR(14), bars 5, daily" in texts(as_svg(saved, to))
+
+
+@pytest.mark.parametrize("stand_in", ["LONG", "FLAT"])
+def test_no_rule_found_never_trades_and_says_so(stand_in):
+    saved = Strategy(parse_rule(stand_in), record={"found_rule": False})
+    for to in PROGRAMS:
+        said, _, code = export(saved, to).partition("never enters a position")
+        assert "No rule found" in said and code.endswith(
+            export(Strategy(parse_rule("HOLD")), to).partition("rule: HOLD")[2]
+        )
+    assert "No rule found" in export(saved, "svg") and "No rule found" in export(saved, "dot")
+
+
 def test_a_drawing_has_a_view_box_and_nothing_that_reaches_the_rest_of_a_page():
     root = ElementTree.fromstring(draw(PAIR))
     assert root.get("viewBox") == f"0 0 {root.get('width')} {root.get('height')}"
@@ -97,7 +121,9 @@ def test_a_drawing_has_a_view_box_and_nothing_that_reaches_the_rest_of_a_page():
 
 
 @settings(max_examples=60)
-@given(rules())
+@given(rules(both_sides=True))
+@also(FOUR_SIDED)
+@also(MEMBERS)
 @also(CHAIN)
 @also(parse_rule(full_tree(5)))
 @also(parse_pair(*[" or ".join(["xor(RSI(5) is Low, not MACD(12, 26) > MACD_SIGNAL(12, 26, 9))"] * 8)] * 2))
@@ -137,7 +163,7 @@ def test_an_indicators_words_give_all_its_periods(name):
     assert "{" not in sentence and all(str(period) in sentence for period in indicator.parameters)
 
 
-@pytest.mark.parametrize("to", ["python", "pine"])
+@pytest.mark.parametrize("to", PROGRAMS)
 @pytest.mark.parametrize(
     ("record", "adjust", "words"),
     [

@@ -5,13 +5,15 @@ import textwrap
 from collections.abc import Iterable, Iterator
 
 from gp_strategies.output.export.look import COLOURS, EDGE_COLOUR, NOTE_COLOUR, label_lines
-from gp_strategies.output.export.origin import origin
+from gp_strategies.output.export.origin import exit_notes, origin
 from gp_strategies.output.outline import Outline, outline
 from gp_strategies.rules.strategy import Strategy
 
 
 def render(saved: Strategy) -> str:
-    caption = _quoted(line for note in origin(saved) for line in textwrap.wrap(note, 80))
+    caption = _quoted(
+        line for note in [*origin(saved), *exit_notes(saved)] for line in textwrap.wrap(note, 80)
+    )
     statements = [
         f'graph [label={caption}, fontname="Helvetica", fontcolor="{NOTE_COLOUR}", ordering=out]',
         'node [shape=box, style="rounded,filled", fontname="Helvetica"]',

@@ -11,9 +11,23 @@ def title(saved: Strategy) -> str:
 def origin(saved: Strategy) -> list[str]:
     """The title, then the training dates and the verdict where they are known."""
     start, end = _field(saved, "trained_from"), _field(saved, "trained_to")
-    dates = f" from {start}" * bool(start) + f" to {end}" * bool(end)
     verdict = _field(saved, "verdict_text") or _field(saved, "verdict")
-    return [title(saved), *[f"Trained{dates}"] * bool(dates), *[f"Verdict: {verdict}"] * bool(verdict)]
+    lines = [title(saved)]
+    if dates := [f"{word} {date}" for word, date in (("from", start), ("to", end)) if date]:
+        lines.append(f"Trained {' '.join(dates)}")
+    if verdict:
+        lines.append(f"Verdict: {verdict}")
+    if not saved.origin.found_rule:
+        lines.append("No rule found.")
+    return lines
+
+
+def exit_notes(saved: Strategy) -> list[str]:
+    """One line with the exits, if there are any."""
+    exits = [
+        name if value is True else f"{name} {value}" for name, value in saved.settings.exits.given.items()
+    ]
+    return [f"Exits: {', '.join(exits)}"] if exits else []
 
 
 def _field(saved: Strategy, key: str) -> str:

@@ -6,7 +6,7 @@ from html import escape
 
 from gp_strategies.output.export.layout import FONT_SIZE, LETTER, LINE, Box, Edge, lay_out
 from gp_strategies.output.export.look import COLOURS, EDGE_COLOUR, NOTE_COLOUR
-from gp_strategies.output.export.origin import origin
+from gp_strategies.output.export.origin import exit_notes, origin
 from gp_strategies.output.outline import outline
 from gp_strategies.rules.language import Rule
 from gp_strategies.rules.strategy import Strategy
@@ -16,7 +16,7 @@ FONTS = "ui-monospace, Menlo, Consolas, 'DejaVu Sans Mono', monospace"
 
 
 def render(saved: Strategy) -> str:
-    return draw(saved.rule, origin(saved) if saved.record else ()) + "\n"
+    return draw(saved.rule, [*(origin(saved) if saved.record else ()), *exit_notes(saved)]) + "\n"
 
 
 def draw(rule: Rule, caption: Sequence[str] = ()) -> str:
@@ -24,7 +24,7 @@ def draw(rule: Rule, caption: Sequence[str] = ()) -> str:
     notes = [line for note in caption for line in textwrap.wrap(note, max(48, int(drawing.width / LETTER)))]
     inner = max([drawing.width, *(len(note) * LETTER for note in notes)])
     width = round(inner + 2 * MARGIN)
-    height = round(drawing.height + 2 * MARGIN + (len(notes) + 1) * LINE * bool(notes))
+    height = round(drawing.height + 2 * MARGIN + ((len(notes) + 1) * LINE if notes else 0))
     parts = [
         f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {height}" width="{width}" '
         f'height="{height}" style="max-width:100%;height:auto" role="img" aria-label="{escape(str(rule))}" '
@@ -55,7 +55,7 @@ def _box(box: Box) -> str:
     fill, border, text = COLOURS[box.kind]
     return (
         f'<rect x="{box.x:.1f}" y="{box.y:.1f}" width="{box.width:.1f}" height="{box.height:.1f}" '
-        f'rx="{6 if box.kind == "test" else box.height / 2}" fill="{fill}" stroke="{border}"/>'
+        f'rx="{6 if box.kind == "predicate" else box.height / 2}" fill="{fill}" stroke="{border}"/>'
     ) + _text(box.lines, *box.centre, text)
 
 

@@ -1,0 +1,156 @@
+"""From a rule's words to its orders, by the desk's own kernels, which here run as plain Python."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from types import SimpleNamespace
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from gp_strategies.features.bits import pack
+from gp_strategies.market.frequency import bars_per_year
+from gp_strategies.market.halts import halted
+from gp_strategies.market.market import Quotes
+from gp_strategies.output.export.copied.values import Symbols, clock
+from gp_strategies.rules.nodes import PLANES
+from gp_strategies.trading.desk import _ends_day
+from gp_strategies.trading.exits import DAILY, NO_ATR, REASONS, RULE, Ranges
+from gp_strategies.trading.following import Course, follow, follow_with_exits
+from gp_strategies.trading.orders import weigh
+
+Records = list[SimpleNamespace]
+Limits = dict[str, tuple[float, np.ndarray | None]]
+
+
+class Sizing(NamedTuple):
+    divide: str
+    leverage: float
+    band: float | None  # None if a position is never resized
+    rebalance: str
+
+
+class Reading(NamedTuple):
+    """What the rule makes of the bars. The arrays are by symbol and slot."""
+
+    words: list[np.ndarray]  # for each rule of a committee
+    ready: np.ndarray
+    scale: np.ndarray | float  # the weight of a symbol that is traded alone
+    limits: Limits  # each exit's size, and the ATR that it multiplies, if any
+
+
+class Instructions(NamedTuple):
+    """The first three are by close and symbol."""
+
+    orders: pd.DataFrame  # the weight to trade to at the next open, or NaN for no order
+    weights: pd.DataFrame  # the weight that is wanted after the close
+    decisions: pd.DataFrame  # the side that is wanted after it, or NaN where the rule just keeps it
+    exits: pd.DataFrame  # the positions that a stop, a target or time ended
+
+
+def instruct(
+    market: Symbols, reading: Reading, sizing: Sizing, follower: Callable[..., Records]
+) -> Instructions:
+    words, count = np.array(reading.words), len(market.times)
+    deciding, ready = (
+        deciding_slots(market, sizing.rebalance),
+        (reading.ready.cumsum(axis=1) == 0).sum(axis=1),
+    )
+    planes = np.stack([pack(words >> plane & 1) for plane in range(PLANES)], axis=1)
+    course = Course(planes, 0, count, count - 1, deciding, ready, market.until, sizing.band is not None)
+    members = [[SimpleNamespace(side=0, said=0, barred=0) for _ in words] for _ in market.names]
+    trades = [SimpleNamespace(ordered=0, held=0, timed_out=False) for _ in market.names]
+    decided = np.empty((len(deciding), len(market.names)))
+    exits = follower(market, reading.limits, course, members, trades, decided) if count else []
+
+    # An exit ends a side without an order, and so does delisting.
+    ended = ~market.listed.T
+    ended[-1:] |= np.array([not trade.ordered for trade in trades])
+    for exit in exits:
+        is_timed = REASONS[exit.reason] == "bars"  # settled at the close before
+        own = market.slots[exit.symbol]
+        ended[own[own.searchsorted(exit.slot) - is_timed], exit.symbol] = True
+
+    def by_close(rows: np.ndarray) -> pd.DataFrame:
+        return pd.DataFrame(rows, market.times[deciding], market.names, copy=True).reindex(market.times)
+
+    def in_force(orders: pd.DataFrame) -> pd.DataFrame:
+        return orders.mask(orders.isna() & ended, 0.0).ffill().fillna(0.0)
+
+    sides = in_force(by_close(decided))
+    speaks = by_close((words.any(axis=0) & reading.ready).T[deciding]).eq(True)
+    scales = np.broadcast_to(reading.scale, market.shape).T
+    weigh(decided, deciding, scales, ready, market.until, sizing.divide == "held", sizing.leverage)
+    rows = [
+        (market.times[e.slot], market.names[e.symbol], REASONS[e.reason], e.price, not e.is_later)
+        for e in exits
+    ]
+    return Instructions(
+        by_close(decided),
+        in_force(by_close(decided)),
+        sides.where(speaks | (sides != sides.shift(fill_value=0.0))),
+        pd.DataFrame(rows, columns=["time", "symbol", "reason", "price", "before_orders"]),
+    )
+
+
+def deciding_slots(market: Symbols, rebalance: str) -> np.ndarray:
+    """Every close, or the first of each week or month."""
+    if rebalance == "bar":
+        return np.arange(len(market.times))
+    return np.flatnonzero(~clock(market.times).to_period(rebalance[0].upper()).duplicated())
+
+
+def scale_for(market: Symbols, aim: float, volatility: np.ndarray, bars_a_year: float | None) -> np.ndarray:
+    """The weight that gives a yearly volatility of `aim`. A price that has stood still gets none."""
+    if not (volatility > 0).any():
+        return np.zeros(market.shape)
+    yearly = volatility / 100 * np.sqrt(bars_a_year or bars_per_year(clock(market.times)))
+    return aim / np.where(yearly > 0, yearly, np.inf)
+
+
+def is_halted(table: pd.DataFrame) -> np.ndarray:
+    return halted(table.reindex(columns=["High", "Low", "Close", "Volume"]))
+
+
+def without_exits(
+    market: Symbols,
+    limits: Limits,
+    course: Course,
+    members: list[Records],
+    trades: Records,
+    sides: np.ndarray,
+) -> Records:
+    follow(course, members, trades, sides)
+    return []
+
+
+def with_exits(
+    market: Symbols,
+    limits: Limits,
+    course: Course,
+    members: list[Records],
+    trades: Records,
+    sides: np.ndarray,
+) -> Records:
+    shape = market.shape[::-1]
+    opens, highs, lows, closes = np.full((4, *shape), np.nan)
+    has_bar, tradable, ends_day = np.zeros((3, *shape), bool)
+    for symbol, (table, own) in enumerate(zip(market.tables, market.slots)):
+        for prices, name in zip((opens, highs, lows, closes), ("Open", "High", "Low", "Close")):
+            prices[own, symbol] = table[name]
+        has_bar[own, symbol], tradable[own, symbol] = True, ~is_halted(table)
+        if REASONS[DAILY] in limits and len(table):
+            if clock(table.index).is_normalized:
+                raise ValueError("exits.daily is for intraday bars, and these are a day or longer.")
+            ends_day[own, symbol] = _ends_day(clock(table.index))
+    highs[~tradable] = lows[~tradable] = np.nan
+    plan, atrs = [], list[np.ndarray]()
+    for name in REASONS[:RULE]:
+        size, atr = limits.get(name, (np.inf, None))
+        plan.append(SimpleNamespace(size=size, atr=NO_ATR if atr is None else len(atrs)))
+        if atr is not None:
+            atrs.append(atr.T)
+    quotes, ranges = Quotes(opens, closes, tradable), Ranges(highs, lows, has_bar, ends_day, np.array(atrs))
+    found: dict[int, SimpleNamespace] = defaultdict(SimpleNamespace)
+    follow_with_exits(course, members, trades, sides, plan, quotes, ranges, found)
+    return sorted(found.values(), key=lambda exit: (exit.slot, exit.is_later))
