@@ -172,9 +172,11 @@ def simulate(rule, stocks, settings, start=None):
                 elif max(side * bar["Low"], side * bar["High"]) >= side * target:
                     exit_at(name, target, "target")
             if own.trade and exits.daily and bar["ends_day"]:
-                exit_at(name, bar["Close"], "daily") if name in live else end_side(
-                    own, own.trade["side"], False
-                )
+                if name in live:
+                    exit_at(name, bar["Close"], "daily")
+                else:
+                    end_side(own, own.trade["side"], False)
+                    own.order = 0
             if own.trade:
                 own.trade["closes"] += 1
                 own.trade["best"] = max(

@@ -59,7 +59,7 @@ class Strategy(rules.Strategy):
         write_rule_file(path, self)
 
     def export(self, to: str) -> str:
-        """The rule as `python`, `pine`, `dot` or `svg` text."""
+        """The rule as `python`, `pine`, `freqtrade`, `dot` or `svg` text."""
         from gp_strategies.output.export import export
 
         return export(self, to)

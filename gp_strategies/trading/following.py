@@ -82,6 +82,9 @@ def follow_with_exits(
                 trade.timed_out = True
                 side = _end(own, trade, True)
                 trade.ordered = np.sign(side) if decides else 0
+            if trade.held and not trade.ordered and plan[DAILY].size < np.inf and np.isnan(side):
+                # The day ended in a halt, so its position leaves at the next open.
+                side, trade.timed_out = 0.0, trade.timed_out or not decides
             if decides:
                 sides[close, symbol] = side
                 close += 1
@@ -142,7 +145,9 @@ def _next_bar(
         quotes.tradable[slot, symbol],
     )
     if is_tradable and trade.timed_out:
-        count = _note(exits, count, slot, False, symbol, BARS, opening)
+        count = _note(
+            exits, count, slot, False, symbol, BARS if trade.closes >= plan[BARS].size else RULE, opening
+        )
         trade.held, trade.timed_out = 0, False
     if is_tradable and trade.held != trade.ordered:
         trade.held, trade.entry, trade.closes, trade.price, trade.best = (

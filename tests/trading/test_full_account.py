@@ -308,3 +308,12 @@ def test_the_further_measures():
 def test_an_exit_that_makes_no_sense_is_refused(changes, bars, cause):
     with pytest.raises(gps.InputError, match=cause):
         gps.backtest("LONG", bars, settings=changes)
+
+
+@pytest.mark.parametrize("rebalance", ["bar", "month"])
+def test_a_day_that_ends_in_a_halt_is_left_at_the_next_open(rebalance):
+    bars = random_bars(30, freq="4h")
+    bars.iloc[5] = [bars.Close.iloc[4]] * 4 + [0]
+    changes = {"exits.daily": True, "sizing.rebalance": rebalance}
+    trades = gps.backtest("LONG if HOUR < 10 and DAY == 1 else HOLD", bars, settings=changes).trades
+    assert trades.exit_time.tolist() == [bars.index[6]]
