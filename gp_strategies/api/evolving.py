@@ -9,6 +9,7 @@ from tempfile import TemporaryDirectory
 from typing import Any, Literal
 
 import pandas as pd
+from pydantic import Field
 
 from gp_strategies.api.replaying import Strategy, as_strategy
 from gp_strategies.api.reportable import Reportable
@@ -37,6 +38,10 @@ class Result(Outcome, Reportable):
     ['strategy', 'buy_and_hold', ...]
     """
 
+    # For its page: the command that made its run, and its place in the run's grid.
+    command: str | None = Field(None, exclude=True, repr=False)
+    point: dict[str, Any] = Field(default_factory=dict, exclude=True, repr=False)
+
     @property
     def strategy(self) -> Strategy:
         """The rule to trade now, ready for `backtest`, `signal`, `save` and `export`."""
@@ -51,7 +56,7 @@ class Result(Outcome, Reportable):
     def _page(self) -> str:
         from gp_strategies.output.report import result_page
 
-        return result_page(self)
+        return result_page(self, self.command, point=self.point)
 
     def __str__(self) -> str:
         return terminal.as_text(terminal.outcome(self))
@@ -96,8 +101,9 @@ class Run:
         return len(self._manifest.tasks)
 
     def __getitem__(self, index: int) -> Result:
-        index = operator.index(index)
-        return self._folder.load(self._manifest.tasks[index].folder, Result, with_paths=not self._temporary)
+        task = self._manifest.tasks[operator.index(index)]
+        result = self._folder.load(task.folder, Result, with_paths=not self._temporary)
+        return result.model_copy(update={"command": self._manifest.command, "point": task.point})
 
     def __iter__(self) -> Iterator[Result]:
         return map(self.__getitem__, range(len(self)))

@@ -120,6 +120,7 @@ def _complete(
     experiment: "Experiment", kind: Literal["evolve", "run"], out: Path | None, as_json: bool, **workers: Any
 ) -> None:
     from gp_strategies.api.evolving import complete, default_folder
+    from gp_strategies.market.notes import summed_up
     from gp_strategies.output import documents, terminal
     from gp_strategies.runs.experiment import plan_tasks
 
@@ -139,8 +140,7 @@ def _complete(
         return {**results, "folder": str(done.path), **files, "errors": done.errors}
 
     if kind == "evolve" and not in_full:
-        for result in done:
-            tell(result.notes, f"Note on {result.symbol}: ")
+        tell(summed_up({result.symbol: result.notes for result in done}))
     overview = [] if len(in_full) == 1 else [terminal.experiment(done.summary)]
     show(as_json, document, lambda: [*overview, *map(terminal.outcome, in_full)])
     for result in in_full:

@@ -38,7 +38,7 @@ def price(value: float) -> str:
 
 
 def percent(value: float | None) -> str:
-    return figure(value, "+.2e" if abs(value or 0) >= 1e6 else "+,.1f", "%")
+    return figure(value, "+.2e" if abs(value or 0) >= 1e6 else "+z,.1f", "%")
 
 
 def figures(metrics: Metrics) -> tuple[str, ...]:
@@ -61,12 +61,12 @@ MEASURES: Formats = {
     "stability": ("Winning years", partial(figure, form=".0%")),
     "win_rate_pct": ("Winning trades", partial(figure, form=".0f", unit="%")),
     "fees": ("Costs paid", figure),
-    "turnover": ("Turnover, equities a year", partial(figure, form=",.1f")),
+    "turnover": ("Yearly turnover", partial(figure, form=",.1f", unit="x")),
     "profit_factor": ("Profit factor", figure),
     "average_trade_pct": ("Average trade", partial(figure, form="+,.2f", unit="%")),
     "beta": ("Beta", figure),
     "alpha_pct": ("Alpha, a year", percent),
-    "alpha_t": ("Alpha's t-statistic", figure),
+    "alpha_t": ("Alpha's t", figure),
 }
 TRADE_COLUMNS: Formats = {
     "symbol": ("Symbol", str),

@@ -37,7 +37,7 @@ def costs(trading: Trading) -> str:
 
 def after_costs(trading: Trading) -> str:
     is_charged = trading.fee or trading.fixed_fee or trading.slippage or trading.borrow
-    return "after fees" if is_charged else "with no fees"
+    return "after fees" if is_charged else "for an account with no fees"
 
 
 def risk_free(trading: Trading) -> str:

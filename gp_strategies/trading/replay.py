@@ -82,7 +82,9 @@ class Replayed(Record):
     rule: Rule = Field(exclude=True, repr=False)
     found_rule: bool = Field(exclude=True, repr=False)  # false for the stand-in of a search that found none
     prices: Sequence[Any] = Field(exclude=True, repr=False)  # of Prices, which pydantic can't describe
-    files: list[str] = Field(default_factory=list, exclude=True, repr=False)  # as they were given
+    # For its page: the command that asked for it, and the price files as they were given there.
+    command: str | None = Field(None, exclude=True, repr=False)
+    files: list[str] = Field(default_factory=list, exclude=True, repr=False)
     settings: Settings = Field(exclude=True, repr=False)
     trades: pd.DataFrame = Field(exclude=True, repr=False)
     equity: pd.DataFrame = Field(exclude=True, repr=False)

@@ -1,4 +1,4 @@
-"""A headless Chromium that can reach no network."""
+"""Headless browsers that can reach no network."""
 
 import os
 import shutil
@@ -39,6 +39,22 @@ def chromium():
         yield browser
 
 
+@contextmanager
+def firefox():
+    program, driver = shutil.which("firefox-esr") or shutil.which("firefox"), shutil.which("geckodriver")
+    if not program or not driver:
+        pytest.skip("needs firefox and geckodriver on PATH")
+    from selenium import webdriver
+
+    options = webdriver.FirefoxOptions()
+    options.binary_location = program
+    options.add_argument("--headless")
+    options.set_preference("network.dns.disabled", True)
+    with webdriver.Firefox(options, webdriver.FirefoxService(driver)) as browser:
+        browser.set_window_size(1200, 1000)
+        yield browser
+
+
 def wait_for(browser, expression):
     from selenium.webdriver.support.wait import WebDriverWait
 
@@ -47,15 +63,22 @@ def wait_for(browser, expression):
     )
 
 
-def visit(browser, path, width=1200):
-    size = {"width": width, "height": 900, "deviceScaleFactor": 1, "mobile": False}
-    browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", size)
+def visit(browser, path, width=1200, *, touch=False, dark=False):
+    """The options are for Chromium."""
+    if browser.name != "firefox":
+        size = {"width": width, "height": 900, "deviceScaleFactor": 1, "mobile": touch}
+        scheme = {"name": "prefers-color-scheme", "value": "dark" if dark else "light"}
+        browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", size)
+        browser.execute_cdp_cmd("Emulation.setTouchEmulationEnabled", {"enabled": touch, "maxTouchPoints": 2})
+        browser.execute_cdp_cmd("Emulation.setEmulatedMedia", {"features": [scheme]})
     browser.get(path.as_uri())
     wait_for(browser, "document.body.dataset.drawn")
 
 
 def complaints(browser):
     """The console's errors and warnings since the last call. A request to a network would be among them."""
+    if browser.name == "firefox":  # Its driver keeps no log.
+        return []
     return [
         entry["message"] for entry in browser.get_log("browser") if entry["level"] in ("SEVERE", "WARNING")
     ]

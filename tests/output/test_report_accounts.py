@@ -78,7 +78,7 @@ def test_what_was_held_follows_the_trades():
     for name in ("time", "end"):
         held[name] = pd.to_datetime(held[name], unit="ms").dt.day - 1
     rows = [["B", "Long", 2, 3], ["B", "Long", 7, 9], ["A", "Long", 1, 3], ["A", "Short", 3, 5]]
-    assert held.to_numpy().tolist() == rows
+    assert held[["symbol", "side", "time", "end"]].to_numpy().tolist() == rows
 
 
 def test_a_portfolios_page_has_its_book_its_symbols_and_its_flips():
@@ -106,8 +106,9 @@ def test_a_page_of_500_symbols_stays_small():
 
 def test_a_backtests_page_has_the_next_signal_its_file_and_a_command_that_repeats_it(tmp_path):
     file, rule = str(write_prices(tmp_path, "AAA")), "LONG if ROC(5) > 0 else SHORT; stop: 3%"
-    result = gps.backtest(rule, file).model_copy(update={"files": [file]})
-    page = backtest_page(result, "gp-strategies backtest x --plugin 'my own.py' --plugin=b.py")
+    command = "gp-strategies backtest x --plugin 'my own.py' --plugin=b.py"
+    result = gps.backtest(rule, file).model_copy(update={"files": [file], "command": command})
+    page = backtest_page(result)
     signal = gps.signal(rule, file)
     assert all(line in text_of(page, "order") for line in [advice.order(signal), *advice.details(signal)])
     assert file in text_of(page, "record")
@@ -159,3 +160,5 @@ def test_an_experiment_names_its_preset_its_costs_and_each_runs_setting(tmp_path
     ]
     for size in (10, 20):
         assert sum(f"search.population = {size}" in header for header in headers) == 1
+    to_send = run[1].report(tmp_path / "send.html").read_text("utf-8")
+    assert "search.population = 20" in markup(to_send).partition("</header>")[0]

@@ -1,5 +1,9 @@
+import shutil
+from pathlib import Path
+
 import pytest
 
+import gp_strategies as gps
 from gp_strategies.output.report import backtest_page, in_notebook, result_page
 from tests.output.browser import chromium, complaints, visit, wait_for
 from tests.output.reported import (
@@ -7,6 +11,8 @@ from tests.output.reported import (
     experiment_in,
     intraday_backtest,
     no_rule_together,
+    portfolio,
+    two_sided_backtest,
     with_edge,
     without_fitness,
 )
@@ -14,6 +20,8 @@ from tests.output.reported import (
 PAGES = {
     "edge": (lambda: result_page(with_edge()), 8),
     "together": (lambda: result_page(no_rule_together()), 8),
+    "portfolio": (lambda: result_page(portfolio()), 10),
+    "both sides": (lambda: backtest_page(two_sided_backtest()), 5),
     "no fitness": (lambda: result_page(without_fitness()), 6),
     "no trades": (lambda: backtest_page(intraday_backtest("CLOSE_LONG")), 3),
 }
@@ -58,12 +66,27 @@ def chart_in_view(browser, name):
 
 @pytest.mark.parametrize(
     ("name", "width"),
-    [("edge", 1200), ("edge", 390), ("together", 390), ("no fitness", 1200), ("no trades", 1200)],
+    [
+        ("edge", 1200),
+        ("edge", 390),
+        ("together", 390),
+        ("portfolio", 1200),
+        ("both sides", 390),
+        ("no fitness", 1200),
+        ("no trades", 1200),
+    ],
 )
 def test_every_chart_draws_offline(browser, show, name, width):
     page, charts = PAGES[name]
     show(page(), width)
     assert_drawn(browser, charts)
+
+
+def test_a_run_of_format_1_draws(browser, tmp_path):
+    folder = shutil.copytree(Path(__file__).parents[1] / "format_1/run", tmp_path / "run")
+    visit(browser, gps.Run(folder).report())
+    assert_drawn(browser, 8)
+    assert len(browser.find_elements("css selector", "#trades tbody tr")) == len(gps.Run(folder)[0].trades)
 
 
 def test_an_experiment_draws_and_its_links_open_pages_that_draw(browser, tmp_path):

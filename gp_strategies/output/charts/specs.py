@@ -124,7 +124,8 @@ def held() -> Spec:
         "mark": {"type": "rule", "opacity": 0, "aria": False, "clip": True},
         "encoding": {"x": TIME},
     }
-    return _time_chart({"step": 15}, [dated, bars])
+    height = {"name": "height", "expr": "15 * data('held')[0].symbols"}
+    return _time_chart(15, [dated, bars]) | {"params": [ZOOM, height]}
 
 
 def years() -> Spec:
@@ -248,12 +249,12 @@ def spread(table: str) -> Spec:
     return _chart(24, layers) | {"data": {"name": table}, "params": [height]}
 
 
-def _chart(height: int | Spec, layers: list[Spec]) -> Spec:
+def _chart(height: int, layers: list[Spec]) -> Spec:
     fitted = {"width": "container", "autosize": {"type": "fit-x", "contains": "padding"}}
     return {**fitted, "height": height, "config": THEME, "layer": layers}
 
 
-def _time_chart(height: int | Spec, layers: list[Spec]) -> Spec:
+def _time_chart(height: int, layers: list[Spec]) -> Spec:
     bands = {
         "data": {"name": "windows"},
         "mark": {
@@ -323,7 +324,7 @@ CHARTS: dict[str, Spec] = {
     "years": years(),
     "price_linear": price("linear"),
     "price_log": price("log"),
-    "luck": histogram("Out-of-sample Sharpe ratio", "Shuffled markets"),
+    "luck": histogram("Sharpe ratio", "Shuffled markets"),
     "flips": histogram("Sharpe ratio of the lead over buy-and-hold", "Random flips"),
     "fitness": by_generation("best_fitness", "Fitness", mean="mean_fitness"),
     "size": by_generation("best_tests", "Size of the rule", mean="mean_tests"),

@@ -17,7 +17,8 @@ MOST_SYMBOLS = 40
 MOST_WINDOWS = 200
 MOST_NUMBERED_WINDOWS = 24
 MOST_GENERATIONS = 200
-FILLS = {"entry": ("Buy", "Short"), "exit": ("Sell", "Cover")}  # for a long and for a short
+# For a long and for a short. Entries come last, so that a reversal is drawn as its new side.
+FILLS = {"exit": ("Sell", "Cover"), "entry": ("Buy", "Short")}
 RULE_LETTERS = 160
 DIGITS = 7
 
@@ -73,7 +74,7 @@ def held(trades: pd.DataFrame, times: pd.DatetimeIndex, symbols: Sequence[str], 
     edges = times.to_numpy()[np.append(starts, bars - 1)]
     for symbol in symbols:
         own = trades[trades["symbol"] == symbol]
-        entries, exits = (times.to_numpy().searchsorted(own[f"{end}_time"].to_numpy()) for end in FILLS)
+        exits, entries = (times.to_numpy().searchsorted(own[f"{end}_time"].to_numpy()) for end in FILLS)
         changes = np.bincount(entries, _sides(own), bars + 1)
         changes -= np.bincount(np.maximum(exits, entries + 1), _sides(own), bars + 1)
         sides = np.sign(np.add.reduceat(changes.cumsum()[:bars], starts))
@@ -82,7 +83,7 @@ def held(trades: pd.DataFrame, times: pd.DatetimeIndex, symbols: Sequence[str], 
                 row = (symbol, "Long" if sides[first] > 0 else "Short", *_milliseconds(edges[[first, after]]))
                 for column, value in zip(table.values(), row):
                     column.append(value)
-    return table
+    return table | {"symbols": [len(set(table["symbol"]))] * len(table["symbol"])}
 
 
 def years(equity: pd.DataFrame) -> Table:

@@ -46,6 +46,16 @@
     block.before(copy);
   }
 
+  // Firefox ignores break-after, so a picture and what introduces it go in one box that print won't break.
+  for (const picture of document.querySelectorAll("main :is(.chart, .rule, .pair)")) {
+    const group = [picture];
+    while (group[0].previousElementSibling?.matches("h2, h3, .note, .zoom")) group.unshift(group[0].previousElementSibling);
+    if (group.length === 1) continue;
+    const box = Object.assign(document.createElement("div"), { className: "unbroken" });
+    picture.after(box);
+    box.append(...group);
+  }
+
   addEventListener("beforeprint", () => {
     const closed = document.querySelectorAll("details:not([open])");
     const setOpen = (open) => closed.forEach((details) => (details.open = open));

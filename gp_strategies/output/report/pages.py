@@ -57,33 +57,29 @@ def result_page(
     )
 
 
-def backtest_page(replayed: Replayed, command: str | None = None) -> str:
+def backtest_page(replayed: Replayed) -> str:
     return _replay_page(
         "backtest",
         replayed,
-        command,
         {},
-        repeat=repeating.replaying("backtest", str(replayed.rule), replayed, command),
+        repeat=repeating.replaying("backtest", str(replayed.rule), replayed),
     )
 
 
-def check_page(checked: Checked, command: str | None = None) -> str:
+def check_page(checked: Checked) -> str:
     real, sharpes = checked.against_luck, checked.shuffled_sharpes
     return _replay_page(
         "check",
         checked,
-        command,
         tables.histogram(sharpes, real, f"Real: {real:.2f}") if sharpes else {},
-        repeat=repeating.replaying(
-            "check", checked.asked, checked, command, tried=checked.tried, seed=checked.seed
-        ),
+        repeat=repeating.replaying("check", checked.asked, checked, tried=checked.tried, seed=checked.seed),
         check_listings=check_listings,
         most_rows=MOST_ROWS,
     )
 
 
 def _replay_page(
-    template: str, replayed: Replayed, command: str | None, more_data: dict[str, tables.Table], **context: Any
+    template: str, replayed: Replayed, more_data: dict[str, tables.Table], **context: Any
 ) -> str:
     data, shown = account(replayed.equity, replayed.trades, replayed.contributions)
     replay = Replay(replayed.rule, replayed.prices, replayed.settings)
@@ -99,7 +95,7 @@ def _replay_page(
         symbols=listings.contributions(replayed.contributions),
         signals=signals,
         refusal=refusal,
-        command=command,
+        command=replayed.command,
         version=__version__,
         **context,
     )

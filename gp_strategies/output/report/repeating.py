@@ -34,12 +34,12 @@ def evolving(outcome: Outcome, command: str | None) -> str:
     return f'gps.evolve(prices, {keywords}, config="settings.toml")'
 
 
-def replaying(name: str, rule: str, replayed: Replayed, command: str | None, **numbers: int) -> str:
+def replaying(name: str, rule: str, replayed: Replayed, **numbers: int) -> str:
     """The same for a backtest or a check.
 
     Its rule is given as text, so that the command needs no rule file.
     """
-    together = len(replayed.prices) > 1
+    together, command = len(replayed.prices) > 1, replayed.command
     if not replayed.files:
         keywords = "".join(
             f", {key}={value}" for key, value in (numbers | ({"together": True} if together else {})).items()
