@@ -91,7 +91,7 @@ def test_a_run_of_format_1_draws(browser, tmp_path):
 
 def test_an_experiment_draws_and_its_links_open_pages_that_draw(browser, tmp_path):
     visit(browser, experiment_in(tmp_path).path / "report.html", 390)
-    assert_drawn(browser, 4)
+    assert_drawn(browser, 6)
     assert AWKWARD[:12] in browser.find_element("css selector", "[data-chart=symbols] svg").text
     browser.find_element("link text", AWKWARD).click()
     wait_for(browser, "document.querySelector('#windows') && document.body.dataset.drawn")

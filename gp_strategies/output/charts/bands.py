@@ -18,7 +18,7 @@ def layers(field: str, generation_axis: dict[str, Any]) -> list[dict[str, Any]]:
     }
     band = {"y": shared["y"] | {"field": f"{field}_q1"}, "y2": {"field": f"{field}_q3"}}
     tips = [point | {"title": "Grid point"}, generation, median | {"format": ",.2~f"}]
-    marks = [
+    marks: list[tuple[dict, dict]] = [
         ({"type": "area", "opacity": 0.15}, band),
         ({"type": "line", "strokeWidth": 1.8}, {}),
         (
