@@ -11,7 +11,7 @@ def layers(field: str, generation_axis: dict[str, Any]) -> list[dict[str, Any]]:
     generation, point = number | {"field": "generation", "title": "Generation"}, {"field": "point"}
     median = number | {"field": field, "title": TITLES[field]}
     legend = {"title": None, "orient": "bottom", "columns": 2, "labelLimit": 150, "symbolOpacity": 1}
-    shared = {
+    shared: dict[str, Any] = {
         "x": generation | {"axis": generation_axis, "scale": {"nice": False}},
         "y": median | {"scale": {"zero": False}},
         "color": point | {"sort": None, "scale": {"scheme": "tableau10"}, "legend": legend},
