@@ -1,11 +1,14 @@
 """New trees, drawn from a primitive set by type."""
 
 from functools import lru_cache, partial
-from math import trunc
+from itertools import combinations, permutations
+from math import ceil, trunc
 from random import random
 from typing import Any
 
 from gp_strategies.config import MAX_INITIAL_DEPTH, Search
+from gp_strategies.features.predicates import Comparison
+from gp_strategies.features.values import Indicator
 from gp_strategies.rules.nodes import (
     CLOSE_LONG,
     CLOSE_SHORT,
@@ -24,6 +27,7 @@ from gp_strategies.rules.nodes import (
 from gp_strategies.search.primitive_sets import Nodes, PrimitiveSet
 from gp_strategies.search.trees import Pruner, Tree
 
+HOUR = Indicator("HOUR")
 SCREENED_GENES = 6  # of each exit's choices
 OPPOSITES = ((LONG, SHORT), (LONG, FLAT), (SHORT, FLAT), (LONG, CLOSE_LONG), (SHORT, CLOSE_SHORT))
 # The conditions of a pair that say each word.
@@ -84,6 +88,7 @@ def random_tree(pset: PrimitiveSet, search: Search) -> list:
 def simple_trees(pset: PrimitiveSet) -> list[Tree]:
     """Every rule of one predicate, and every band: enter beyond one threshold, and leave beyond another.
 
+    Every stretch of the day is there too, since neither of its ends need score well alone.
     With genes, these get as few exits as they can have. Then every rule that only enters meets each exit in
     turn.
     """
@@ -97,31 +102,47 @@ def simple_trees(pset: PrimitiveSet) -> list[Tree]:
     rules = [say(yes, no, one, one) for yes, no in opposites for one in predicates]
     if keep:
         rules += [say(yes, no, strict, loose) for yes, no in opposites for strict, loose in bands]
+    if has_branches:
+        rules += [
+            [named[IF.name], end, named[no.name], *say(yes, no, start, start)]
+            for yes, no in opposites
+            for start, end in combinations(_hours(pset), 2)
+        ]
     if pset.genes:
-        genes = [
-            sorted(pset.terminals[kind], key=lambda gene: bool(pset.genes[gene.opcode].meaning))
-            for kind in pset.frame[0].args[1:]
-        ]
-        plain = [own[0] for own in genes]
-        entries = [
-            (yes, no)
-            for entry in (LONG, SHORT)
-            if entry in leaves and keep
-            for yes, no in ((entry, HOLD), (HOLD, entry))
-        ]
-        entering = [say(yes, no, one, one) for yes, no in entries for one in predicates] or rules
-        varied = [
-            [*plain[:at], gene, *plain[at + 1 :]]
-            for at, own in enumerate(genes)
-            for gene in own[1 :: -(-len(own) // SCREENED_GENES)]
-        ]
-        rules = [
-            [pset.frame[0], *rule, *exits]
-            for some, plans in ((rules, [plain]), (entering, varied))
-            for exits in plans
-            for rule in some
+        entries = [pair for entry in (LONG, SHORT) if entry in leaves for pair in permutations((entry, HOLD))]
+        entering = [say(yes, no, one, one) for yes, no in entries for one in predicates] if keep else rules
+        plans = _simple_plans(pset)
+        rules = [[pset.frame[0], *rule, *plans[0]] for rule in rules] + [
+            [pset.frame[0], *rule, *plan]
+            for plan in plans
+            if any(pset.genes[gene.opcode].meaning for gene in plan)
+            for rule in entering
         ]
     return Pruner(pset, enabled=False)(rules)
+
+
+def _hours(pset: PrimitiveSet) -> list:
+    """The calendar pool's `HOUR >= x`, earliest first."""
+    hours: dict[Any, Any] = {
+        one.right: node
+        for one, node in zip(pset.pool.predicates, pset.nodes)
+        if isinstance(one, Comparison) and (one.left, one.sign) == (HOUR, ">=") and one in pset.pool.optional
+    }
+    return [hours[hour] for hour in sorted(hours)]
+
+
+def _simple_plans(pset: PrimitiveSet) -> list[list]:
+    """The genes with the fewest exits, and then those with one gene changed."""
+    genes = [
+        sorted(pset.terminals[kind], key=lambda gene: bool(pset.genes[gene.opcode].meaning))
+        for kind in pset.frame[0].args[1:]
+    ]
+    plain = [own[0] for own in genes]
+    return [plain] + [
+        [*plain[:at], gene, *plain[at + 1 :]]
+        for at, (_, *others) in enumerate(genes)
+        for gene in others[:: ceil(len(others) / SCREENED_GENES) or 1]
+    ]
 
 
 def _branches(pset: PrimitiveSet, yes: Op, no: Op, strict: Any, loose: Any) -> list:

@@ -9,7 +9,8 @@ from gp_strategies.rules.pool import Pool
 T_STATISTICS = ("timing", "alpha")
 SIZE_PENALTY = 0.9
 HURDLE = 3.5
-USUAL_TRIES = 520  # the broad pool's, for which the hurdle was measured on noise
+USUAL_TRIES = 466  # the broad pool's, for which the hurdle was measured on noise
+EXIT_TRIES = 0.1  # what each further choice of an exit adds to a predicate's tries, as measured on noise
 EXIT_SIZE = 0.5  # what an evolved exit counts as, in predicates
 
 
@@ -19,8 +20,11 @@ def size_penalty(search: Search) -> float:
 
 
 def hurdle(search: Search, pool: Pool) -> float | None:
-    """The best of n tries on noise grows as the root of 2 log n, so a wider search must clear more."""
+    """The best of n tries on noise grows as the root of 2 log n, so a wider search must clear more.
+
+    Shorts add no tries: a rule that is long or short times the market as well as one that is long or flat.
+    """
     if search.hurdle is not None or search.fitness.lower() not in T_STATISTICS:
         return search.hurdle
-    tries = len(pool.predicates) * (1 + sum(len(values) - 1 for values in search.exits.values()) / 2)
+    tries = len(pool.predicates) * (1 + EXIT_TRIES * sum(len(values) - 1 for values in search.exits.values()))
     return round(math.sqrt(HURDLE**2 + 2 * math.log(max(tries / USUAL_TRIES, 1))), 2)

@@ -3,16 +3,18 @@
 They leave their parents alone and give lists of nodes, which the toolbox's wrappers prune.
 """
 
+from bisect import bisect
 from collections.abc import Callable
 from functools import partial
 from math import trunc
-from random import random
+from random import random, randrange
 from typing import Any
 
 from deap import gp
 
 from gp_strategies.plugins import Registry, blamed_on
 from gp_strategies.search.generating import draw, grow
+from gp_strategies.search.genes import Plan
 from gp_strategies.search.primitive_sets import Nodes, PrimitiveSet
 from gp_strategies.search.trees import Tree
 
@@ -21,7 +23,7 @@ SWAP_TRIES = 20
 
 def cross_subtrees(one: Tree, other: Tree) -> tuple[Nodes, Nodes]:
     """Swap two random subtrees of the same part, so that buy crosses with buy."""
-    part = trunc(random() * (len(one.bounds) - 1))  # `_random_part`, without a call for every child
+    part = trunc(random() * (len(one.bounds) - 1))  # evenly, and without a call for every child
     start, other_start = _random_node(one, part), _random_node(other, part)
     if one[start].ret is not other[other_start].ret:
         return one, other
@@ -36,6 +38,8 @@ def graft(one: Tree, other: Tree) -> tuple[Nodes, Nodes]:
     part = _random_part(one)
 
     def grafted(stock: Tree, donor: Tree) -> Nodes:
+        if stock.bounds[part] == stock.bounds[part + 1]:
+            return stock  # too bare to have the part
         while stock[leaf := _random_node(stock, part)].arity:
             pass
         scion = donor[donor.bounds[part] : donor.bounds[part + 1]]
@@ -140,6 +144,9 @@ def _users_mutation(mutate: Callable[..., Any], tree: Tree, pset: PrimitiveSet) 
 
 
 def _random_part(tree: Tree) -> int:
+    """Evenly, or beside genes by its number of nodes, so that they don't starve the rule of changes."""
+    if tree[0].ret is Plan:
+        return bisect(tree.bounds, randrange(tree.bounds[0], len(tree))) - 1
     return trunc(random() * (len(tree.bounds) - 1))
 
 

@@ -19,6 +19,7 @@ from gp_strategies.search.selection import Ranking
 from tests.made_up import SMALL, random_prices
 
 PRICES = random_prices(400)
+EXITS = {"stop": ["none", "2%", "2 ATR(14)"], "trailing": ["3%"], "bars": ["none", 5]}
 ROOT_LEVELS = {"level-tree": 0, "buy-sell": 1}
 
 
@@ -85,9 +86,19 @@ def test_deaps_own_loop_and_operators_drive_the_toolbox(preset):
     assert best[0].fitness.values[0] > start
 
 
-@pytest.mark.parametrize("preset", ["default", *sorted(path.stem for path in PRESETS.glob("*.toml"))])
-def test_deaps_own_generators_and_operators_work_on_every_presets_set(preset):
-    settings = gps.load_settings(preset, settings={"levels.window": 20})
+@pytest.mark.parametrize(
+    ("preset", "search"),
+    [
+        *((preset, {}) for preset in ["default", *sorted(path.stem for path in PRESETS.glob("*.toml"))]),
+        *(
+            ("default", {"system": system, "sides": sides, "exits": exits})
+            for system in ("decision-tree", "buy-sell")
+            for sides, exits in (("short", {}), ("both", {}), ("long", {"bars": [5]}), ("both", EXITS))
+        ),
+    ],
+)
+def test_deaps_own_generators_and_operators_work_on_every_set(preset, search):
+    settings = gps.load_settings(preset, settings={"levels.window": 20, "search": search})
     prices = gps.sample_prices(settings) if settings.sizing.together else random_prices(700)
     toolbox = gps.toolbox(prices, settings=settings)
     pset = toolbox.pset
@@ -111,6 +122,9 @@ def test_deaps_own_generators_and_operators_work_on_every_presets_set(preset):
         pruned = toolbox.prune(tree)
         assert toolbox.evaluate(pruned)[1] <= toolbox.evaluate(tree)[1]
         assert gps.Strategy.parse(str(toolbox.rule(tree))).rule == toolbox.rule(tree)
+        strategy = toolbox.strategy(tree)
+        assert gps.Strategy.parse(str(strategy)).exits == strategy.exits
+        assert toolbox.strategy(pruned).exits == strategy.exits
 
 
 def test_a_seed_repeats_in_another_process_even_with_deaps_own_crossover():
