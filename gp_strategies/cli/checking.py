@@ -57,5 +57,5 @@ def check(
     )
     tell(result.notes)
     if report:
-        tell([str(result.report(report))], "Report: ")
+        given.write_report(result, report, prices)
     show(as_json, lambda: documents.check(result), lambda: [terminal.check(result)])

@@ -1,7 +1,6 @@
 """demo, evolve, run and report."""
 
 import json
-import shlex
 import sys
 import zlib
 from dataclasses import replace
@@ -125,7 +124,7 @@ def _complete(
     from gp_strategies.runs.experiment import plan_tasks
 
     tasks, errors = plan_tasks(experiment)
-    out, command = out or default_folder(tasks), shlex.join(["gp-strategies", *sys.argv[1:]])
+    out, command = out or default_folder(tasks), given.command_line()
     try:
         done = complete(tasks, errors, kind, out=out, progress=True, command=command, **workers)
     except KeyboardInterrupt:

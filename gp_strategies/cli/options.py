@@ -1,6 +1,7 @@
 """The options that commands share, and how commands print."""
 
 import json
+import shlex
 import sys
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -12,6 +13,7 @@ from typer import Argument, Option
 from gp_strategies.version import __version__
 
 if TYPE_CHECKING:
+    from gp_strategies import Backtest, Check
     from gp_strategies.config import Settings
 
 app = typer.Typer(
@@ -92,6 +94,15 @@ def show(as_json: bool, document: Callable[[], dict[str, Any]], views: Callable[
     console = Console(width=None if sys.stdout.isatty() else 110)
     for view in views():
         console.print(view)
+
+
+def command_line() -> str:
+    return shlex.join(["gp-strategies", *sys.argv[1:]])
+
+
+def write_report(result: "Backtest | Check", path: Path, files: list[str]) -> None:
+    asked = result.model_copy(update={"command": command_line(), "files": files})
+    tell([str(asked.report(path))], "Report: ")
 
 
 def exit_if(errors: list[str]) -> None:

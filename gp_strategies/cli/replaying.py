@@ -42,7 +42,7 @@ def backtest(
     )
     tell(result.notes)
     if report:
-        tell([str(result.report(report))], "Report: ")
+        given.write_report(result, report, prices)
     show(as_json, lambda: documents.backtest(result), lambda: [terminal.backtest(result)])
 
 

@@ -162,3 +162,15 @@ def test_an_experiment_names_its_preset_its_costs_and_each_runs_setting(tmp_path
         assert sum(f"search.population = {size}" in header for header in headers) == 1
     to_send = run[1].report(tmp_path / "send.html").read_text("utf-8")
     assert "search.population = 20" in markup(to_send).partition("</header>")[0]
+
+
+@pytest.mark.parametrize("name", ["backtest", "check"])
+def test_the_command_in_a_replays_page_gives_the_same_figures(name, command, tmp_path):
+    write_prices(tmp_path, "AAA")
+    rule = "LONG if ROC(5) > 0 else SHORT; stop: 3%"
+    options = ["--set", "validation.shuffles=19", "--start", "2001-06-01", "--report", "page.html", "--json"]
+    first = command(name, rule, "AAA.csv", *options).json
+    page = (tmp_path / "page.html").read_text("utf-8")
+    assert "Prices: AAA.csv" in text_of(page, "record") and "--report page.html" in text_of(page, "record")
+    (tmp_path / "settings.toml").write_text(text_of(page, "settings"), "utf-8")
+    assert command(*shlex.split(text_of(page, "repeat"))[1:], "--json").json["strategy"] == first["strategy"]
