@@ -25,7 +25,7 @@ class Shelf:
         if all(isinstance(source, str | Path) for source in given):
             for source in given:
                 try:
-                    self._files += expand(source)
+                    self._files += expand(str(source))
                 except InputError as error:
                     self.missing.append(str(error))
             self._sources = self._files

@@ -68,10 +68,12 @@ def rows(signals: Sequence[Signal]) -> Iterator[Row]:
             continue
         shown = [one for one in (first, *others) if one.position != "FLAT" or _has_order(one)]
         latest, rest = max(one.time for one in (first, *others)), 1 + len(others) - len(shown)
-        why = first.why if all(one.abstains for one in (first, *others)) else f"Flat, with no order: {rest}."
+        why = [f"Not shown: {rest} flat, with no order."] if rest else []
+        if all(one.abstains for one in (first, *others)):
+            why = [first.why]
         name = f"Portfolio of {1 + len(others)}"
-        yield Row([[name, *origin], spoken(latest).split(), [], [], _since(first), [why]], False, drifts)
-        yield from (_row(one, ["in that portfolio"], [], False) for one in shown)
+        yield Row([[name, *origin], spoken(latest).split(), [], [], _since(first), why], False, drifts)
+        yield from (_row(one, [f"in {one.rule or 'the portfolio'}"], [], False) for one in shown)
 
 
 def flags(signals: Sequence[Signal]) -> list[str]:
@@ -142,10 +144,9 @@ def _since(one: Signal) -> list[str]:
     if not one.since or not one.since_buy_and_hold:
         return []
     return [
-        percent(one.since.return_pct),
+        percent(one.since.return_pct) + (" DRIFT" if one.drift and one.drift.flagged else ""),
         f"buy-and-hold {percent(one.since_buy_and_hold.return_pct)}",
         f"from {one.since.start[:10]}",
-        *(["DRIFT"] if one.drift and one.drift.flagged else []),
     ]
 
 

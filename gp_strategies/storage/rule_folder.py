@@ -21,7 +21,7 @@ def rule_files(folder: Path, errors: list[str]) -> dict[str, Path]:
     """
     if _is_run(folder):
         return _results(folder)
-    found = {}
+    found: dict[str, Path] = {}
     for path in _entries(folder):
         try:
             if _is_run(path):

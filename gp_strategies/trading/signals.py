@@ -144,7 +144,7 @@ def _shares_to_trade(
     closes = quotes.closes[replay.last]
     wanted = weights * equity / closes
     # A decision's resizing waits for the symbol's next open, and is not made up for later.
-    is_due = ~quotes.tradable[orders.deciding[-1] + 1 :].any(axis=0)
+    is_due = quotes.tradable[orders.deciding[-1] + 1 :].sum(axis=0) == 0
     after, adding = shares.copy(), np.zeros(len(shares))
     for symbol in np.flatnonzero(~np.isnan(weights)):
         want, have = wanted[symbol], shares[symbol]
