@@ -14,7 +14,6 @@ from gp_strategies.output import advice, terminal
 from gp_strategies.output.listings import amount, percent, price
 from gp_strategies.output.terminal import plain
 from gp_strategies.records import spoken
-from gp_strategies.trading.drift import FALSE_ALARMS
 from gp_strategies.trading.signals import Signal
 
 HEADINGS = ("Symbol and rule", "Last bar", "Order", "Exits", "Since training", "Why")
@@ -164,6 +163,5 @@ def _drift_in_words(one: Signal) -> str:
     assert one.drift
     return (
         f"Its Sharpe ratio since training is {one.drift.sharpe:.2f}. With its out-of-sample record of "
-        f"{one.drift.record_sharpe:.2f}, chance goes below {one.drift.lowest_plausible:.2f} one time in "
-        f"{1 / FALSE_ALARMS:.0f}."
+        f"{one.drift.record_sharpe:.2f}, chance seldom goes below {one.drift.lowest_plausible:.2f}."
     )
