@@ -25,7 +25,7 @@ def _points(compared: GridComparison) -> Shown:
         [
             name,
             _figure(point["median"]),
-            f"{point['low']:.2f} to {point['high']:.2f}" if compared.confidence else "n/a",
+            f"({point['low']:.2f} to {point['high']:.2f})" if compared.confidence else "n/a",
             *(_figure(point[column]) for column in ("seed_spread", "symbol_spread", "rank")),
         ]
         for name, point in zip(compared.names, compared.points.to_dict("records"))
