@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from gp_strategies.api.replaying import as_strategy, as_table, symbols_for
-from gp_strategies.api.reportable import Reportable
+from gp_strategies.api.reportable import Traded
 from gp_strategies.config import Exits, Settings, flatten, load_settings
 from gp_strategies.market.sources import PriceSources
 from gp_strategies.parallel import open_executor
@@ -21,7 +21,7 @@ from gp_strategies.validation.checking import Checked
 from gp_strategies.validation.own_rule import Batch
 
 
-class Check(Checked, Reportable):
+class Check(Checked, Traded):
     """What `check` gives: the best variant's `Backtest`, with its `verdict`, `p_value` and `neighbours`.
 
     >>> [year.year for year in gps.check("LONG", "prices.csv").years]

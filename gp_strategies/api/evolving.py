@@ -12,7 +12,7 @@ import pandas as pd
 from pydantic import Field
 
 from gp_strategies.api.replaying import Strategy, as_strategy
-from gp_strategies.api.reportable import Reportable
+from gp_strategies.api.reportable import Traded
 from gp_strategies.config import Settings, load_settings
 from gp_strategies.errors import InputError
 from gp_strategies.market.sources import PriceSources
@@ -28,7 +28,7 @@ from gp_strategies.storage.tables import read_csv
 from gp_strategies.validation.outcome import Outcome
 
 
-class Result(Outcome, Reportable):
+class Result(Outcome, Traded):
     """One walk-forward and its verdict, from `evolve` or a `Run`.
 
     `out_of_sample` and `buy_and_hold` are metrics. `equity`, `trades`, `log` and `windows` are pandas tables.

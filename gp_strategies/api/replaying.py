@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Self
 
-from gp_strategies.api.reportable import Reportable
+from gp_strategies.api.reportable import Traded
 from gp_strategies.config import Exits, Settings, load_settings, parse_assignment
 from gp_strategies.errors import InputError, unknown
 from gp_strategies.files import parse_toml
@@ -68,7 +68,7 @@ class Strategy(rules.Strategy):
         return self.export("svg")
 
 
-class Backtest(Replayed, Reportable):
+class Backtest(Replayed, Traded):
     """What `backtest` gives. `strategy` and `buy_and_hold` are metrics, `trades` and `equity` pandas tables.
 
     >>> len(gps.backtest("LONG", "prices.csv").trades)

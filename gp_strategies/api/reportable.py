@@ -1,4 +1,4 @@
-"""What a search's result and a backtest both offer."""
+"""What the results with a page have in common."""
 
 from abc import ABC, abstractmethod
 from pathlib import Path
@@ -12,14 +12,6 @@ from gp_strategies.trading.metrics import daily_returns
 
 
 class Reportable(ABC):
-    if TYPE_CHECKING:
-        equity: pd.DataFrame
-
-    @property
-    def returns(self) -> pd.Series:
-        """The strategy's daily returns, as quantstats takes them."""
-        return daily_returns(self.equity["strategy"])
-
     def report(self, path: str | Path) -> Path:
         """Write the HTML report."""
         if Path(path).suffix.lower() not in (".html", ".htm"):
@@ -34,3 +26,13 @@ class Reportable(ABC):
 
     @abstractmethod
     def _page(self) -> str: ...
+
+
+class Traded(Reportable):
+    if TYPE_CHECKING:
+        equity: pd.DataFrame
+
+    @property
+    def returns(self) -> pd.Series:
+        """The strategy's daily returns, as quantstats takes them."""
+        return daily_returns(self.equity["strategy"])

@@ -14,9 +14,9 @@ from gp_strategies.trading.orders import Orders
 from gp_strategies.trading.replay import Replay
 
 SAYINGS = {
-    nodes.LONG.meaning: "enter",
+    nodes.LONG.meaning: "be long",
     nodes.CLOSE_LONG.meaning: "leave",
-    nodes.SHORT.meaning: "go short",
+    nodes.SHORT.meaning: "be short",
     nodes.CLOSE_SHORT.meaning: "leave a short",
     nodes.FLAT.meaning: "be flat",
 }

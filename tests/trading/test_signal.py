@@ -30,7 +30,7 @@ def test_the_action_is_the_step_from_what_is_held(closes, holds, position, actio
 def test_the_reason_names_only_the_tests_on_the_path_with_their_values():
     assert (
         gps.signal(BAND, prices_from([100, 94], [100, 94])).why
-        == "Close < 95: yes (Close = 94). So the rule says enter."
+        == "Close < 95: yes (Close = 94). So the rule says be long."
     )
 
 
