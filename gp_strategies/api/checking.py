@@ -9,6 +9,7 @@ from typing import Any
 from gp_strategies.api.replaying import as_strategy, as_table, symbols_for
 from gp_strategies.api.reportable import Traded
 from gp_strategies.config import Exits, Settings, flatten, load_settings
+from gp_strategies.errors import InputError
 from gp_strategies.market.sources import PriceSources
 from gp_strategies.parallel import open_executor
 from gp_strategies.rules.language import Rule, as_text
@@ -19,6 +20,8 @@ from gp_strategies.runs.parcel import Parcel
 from gp_strategies.storage.rule_file import from_table
 from gp_strategies.validation.checking import Checked
 from gp_strategies.validation.own_rule import Batch
+
+MOST_CHOICES = 100
 
 
 class Check(Checked, Traded):
@@ -63,8 +66,8 @@ def check(
     (4, 'no evidence')
     """
     variants, in_force = _variants(table := _table(rule), preset, config, settings)
-    together = together or in_force.sizing.together
-    symbols = symbols_for(variants[0], prices, in_force, any_bar_size, together, symbol)
+    in_force = in_force.updated({"sizing.together": True} if together else {})
+    symbols = symbols_for(variants[0], prices, in_force, any_bar_size, in_force.sizing.together, symbol)
     parcel = Parcel.of_those_named_in(" ".join(map(str, variants)))
     with open_executor("local", jobs, None) as executor:
 
@@ -115,10 +118,15 @@ def _lists_apart(settings: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str,
     others, lists = {}, {}
     for key, value in flatten(settings).items():
         section, _, name = key.partition(".")
-        if section == "exits" and isinstance(value, str) and value.startswith("["):
-            lists[name] = [item.strip(" '\"") for item in value.strip("[]").split(",")]  # [2%, 3%] isn't TOML
-        elif section == "exits" and isinstance(value, list | tuple):
-            lists[name] = list(value)
-        else:
+        if section != "exits" or not str(value).startswith(("[", "(")):
             others[key] = value
+            continue
+        if isinstance(value, str):  # [2%, 3%] isn't TOML
+            value = [item.strip(" '\"") for item in value[1:-1].split(",")] if value.endswith("]") else []
+        if not 0 < len(value) <= MOST_CHOICES:
+            raise InputError(
+                f"{key}: a list of exits is written as [2%, 3%], [2 ATR(14), none] or [3, 5], "
+                f"with up to {MOST_CHOICES} items."
+            )
+        lists[name] = [getattr(Settings().updated({key: item}).exits, name) for item in value]
     return others, lists

@@ -160,8 +160,12 @@ def starting_from(
         return load_settings(preset, config, changes)
     given = as_strategy(rule)
     settings = load_settings(preset, config, changes, given.settings)
-    exits = {"exits": given.exits} if given.exits and not settings.exits.given else {}
-    return admitting_original(settings.updated({"search.start_from": str(given.rule), **exits}))
+    exits = (
+        {f"exits.{name}": value for name, value in given.exits.items()}
+        if isinstance(changes, Settings) and not settings.exits.given
+        else {}
+    )
+    return admitting_original(settings.updated({"search.start_from": str(given), **exits}))
 
 
 def run(

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from gp_strategies.api.reportable import Traded
-from gp_strategies.config import Exits, Settings, load_settings, parse_assignment
+from gp_strategies.config import Settings, load_settings
 from gp_strategies.errors import InputError, unknown
 from gp_strategies.files import parse_toml
 from gp_strategies.market.notes import some_of
@@ -15,14 +15,14 @@ from gp_strategies.market.prices import Prices
 from gp_strategies.market.sources import PriceSources, load_all
 from gp_strategies.rules import strategy as rules
 from gp_strategies.rules.language import Rule
-from gp_strategies.rules.parsing import ACTIONS, RULE_KEYS, from_text
+from gp_strategies.rules.parsing import ACTIONS, RULE_KEYS, exits_apart, from_text
 from gp_strategies.storage.rule_file import from_table, read_rule_file, read_table, write_rule_file
 from gp_strategies.trading.replay import Replayed
 
 TOML_START = re.compile(rf"\s*(format|{'|'.join(RULE_KEYS)})\s*=")
-EXIT_LABEL = re.compile(rf";\s*({'|'.join(Exits.model_fields)})\s*:", re.IGNORECASE)
 RULE_TEXT = re.compile(
-    rf"\bif\s|^\s*(buy|short)\s*:|^{TOML_START.pattern}|^\s*({'|'.join(ACTIONS)})\s*($|[;|])", re.IGNORECASE
+    rf"\bif\s|^\s*(buy|sell|short|cover)\s*:|^{TOML_START.pattern}|^\s*({'|'.join(ACTIONS)})\s*($|[;|])",
+    re.IGNORECASE,
 )
 
 
@@ -109,8 +109,8 @@ def backtest(
     strategy = as_strategy(rule)
     bounds = {key: value for key, value in (("data.start", start), ("data.end", end)) if value is not None}
     in_force = load_settings(changes=settings, base=strategy.settings).updated(bounds)
-    together = together or in_force.sizing.together
-    symbols = symbols_for(strategy, prices, in_force, any_bar_size, together, symbol)
+    in_force = in_force.updated({"sizing.together": True}) if together else in_force
+    symbols = symbols_for(strategy, prices, in_force, any_bar_size, in_force.sizing.together, symbol)
     return Backtest.of(strategy, symbols, in_force)
 
 
@@ -147,11 +147,8 @@ def _table_in(text: str) -> dict[str, Any]:
             return {"format": 2} | parse_toml(text, "The rule")
         except ValueError as error:
             raise InputError(f"The rule is not valid TOML: {error}") from None
-    rule, *exits = EXIT_LABEL.split(text)
-    assignments = (
-        f"{name.lower()}={value.replace('True', 'true')}" for name, value in zip(exits[::2], exits[1::2])
-    )
-    return {"rule": rule, "exits": dict(map(parse_assignment, assignments))}
+    rule, exits = exits_apart(text)
+    return {"rule": rule, "exits": exits}
 
 
 def symbols_for(

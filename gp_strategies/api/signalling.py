@@ -9,11 +9,12 @@ import pandas as pd
 from gp_strategies.api.replaying import Strategy, as_strategy, symbols_for
 from gp_strategies.config import Settings, load_settings
 from gp_strategies.errors import InputError
+from gp_strategies.features.values import Rank
 from gp_strategies.market.bar_size import usual_step
 from gp_strategies.market.holdings import read_holdings
 from gp_strategies.market.prices import Prices, bars_through
 from gp_strategies.market.sources import PriceSources
-from gp_strategies.rules.language import Rule
+from gp_strategies.rules.language import Rule, predicates_in
 from gp_strategies.rules.origin import TrackRecord
 from gp_strategies.trading.drift import Drift
 from gp_strategies.trading.metrics import Metrics
@@ -43,6 +44,11 @@ def signal(
     'BUY'
     """
     side, strategy = side_of(position), as_strategy(rule)
+    if any(isinstance(part, Rank) for predicate in predicates_in(strategy.rule) for part in predicate.parts):
+        raise InputError(
+            "The rule ranks symbols against one another, and alone each would be first. "
+            "Give them all with --together, or in Python to book()."
+        )
     in_force = load_settings(changes=settings, base=strategy.settings)
     symbols = symbols_for(strategy, prices, in_force, any_bar_size, together=False)
     holdings = None if side is None else Holdings({symbols[0].symbol: side}, 0)

@@ -55,7 +55,7 @@ def sizing_in_words(sizing: Sizing) -> list[str]:
         sentences.append(f"Trade with {100 * sizing.size:g}% of the equity.")
     if sizing.divide == "held":
         sentences.append("Share the equity among the symbols that are held.")
-    if sizing.leverage != 1:
+    if sizing.leverage != 1 or sizing.volatility or sizing.size > 1:
         sentences.append(f"Keep all positions together within {sizing.leverage:g} times the equity.")
     if sizing.band:
         sentences.append(f"Leave a position alone while it is within {100 * sizing.band:g}% of its size.")

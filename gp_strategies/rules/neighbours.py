@@ -76,8 +76,9 @@ def _moves(predicate: Predicate, direction: int, sample: Sample | None) -> Itera
         if isinstance(own, Value):
             moves = list(_each_number_moved(str(own), direction))
         elif sample and isinstance(other, Value):
-            to = written(float(Decimal(repr(own)) + direction * _threshold_step(sample(other))))
-            moves = [(f"{{{written(own)}}}", to, to)]
+            moves = [
+                (f"{{{written(own)}}}", to, to) for to in _threshold_moved(own, direction, sample(other))
+            ]
         else:
             moves = []
         yield from ((before + moved + after, to, before + new + after) for moved, to, new in moves)
@@ -94,10 +95,13 @@ def _each_number_moved(text: str, direction: int) -> Iterator[tuple[str, str, st
             yield f"{before}{{{found[1]}}}{after}", to, before + to + after
 
 
-def _threshold_step(readings: np.ndarray) -> Decimal:
-    readings = readings[np.isfinite(readings)]
-    step = _one_digit(STEP * readings.std()) if len(readings) else Decimal(1)
-    return max(step, Decimal(1)) if np.array_equal(readings, readings.round()) else step
+def _threshold_moved(threshold: float, direction: int, readings: np.ndarray) -> list[str]:
+    """Nothing, if the step would leave the readings' range."""
+    if not len(readings := readings[np.isfinite(readings)]):
+        return []
+    least = Decimal(1 if np.array_equal(readings, readings.round()) else 0)
+    moved = float(Decimal(repr(threshold)) + direction * max(_one_digit(STEP * readings.std()), least))
+    return [written(moved)] if readings.min() <= moved <= readings.max() else []
 
 
 def _one_digit(number: float) -> Decimal:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from gp_strategies.config import Exits, parse_assignment
 from gp_strategies.errors import InputError, unknown
 from gp_strategies.features.indicators.computing import refuse_slow
 from gp_strategies.rules import nodes
@@ -25,6 +26,7 @@ from gp_strategies.rules.syntax import MAX_CHARACTERS, Misfit, syntax_tree
 ACTIONS = {op.word.lower(): op for op in nodes.LEAVES}
 RULE_KEYS = ("rule", "rules", *nodes.BOTH_PAIRS.labels)
 LABEL = re.compile(rf"(?:^|;)\s*({'|'.join(nodes.BOTH_PAIRS.labels)})\s*:", re.IGNORECASE)
+EXIT_LABEL = re.compile(rf";\s*({'|'.join(Exits.model_fields)})\s*:", re.IGNORECASE)
 MEMBER = re.compile(r"""(?:[^|"']|"[^"]*"|'[^']*'|["'])+""")  # up to a | that is not in a column's name
 MAX_MEMBERS = 100
 
@@ -32,6 +34,18 @@ MAX_MEMBERS = 100
 def parse_rule(text: str, runnable: bool = True) -> Rule:
     """A rule that is only to be shown need not be `runnable`: it may name indicators that aren't loaded."""
     return _committee(member_texts(text), runnable)
+
+
+def exits_apart(text: str) -> tuple[str, dict[str, Any]]:
+    """A rule's text, and the exits that follow it on its line, unchecked."""
+    rule, *parts = EXIT_LABEL.split(text)
+    names, values = (
+        [name.lower() for name in parts[::2]],
+        [one.replace("True", "true") for one in parts[1::2]],
+    )
+    if len(set(names)) < len(names):
+        raise InputError("The rule gives one of its exits twice.")
+    return rule, dict(parse_assignment(f"{name}={value}") for name, value in zip(names, values))
 
 
 def member_texts(text: str) -> list[str]:
@@ -68,7 +82,7 @@ def _committee(texts: Sequence[str], runnable: bool) -> Rule:
 
 
 def _member(text: str, runnable: bool) -> Rule:
-    if LABEL.match(text := text.strip()):
+    if LABEL.match(text.lstrip()):
         parts = LABEL.split(text)
         if len(set(labels := [label.lower() for label in parts[1::2]])) == len(labels):
             return _pair(dict(zip(labels, parts[2::2])), runnable)

@@ -151,4 +151,6 @@ def _number(part: ast.expr) -> float:
     match part:
         case ast.Constant(int(value) | float(value)) if abs(value) < math.ldexp(1, 1000):
             return float(sign * value)
+        case ast.List():
+            raise Misfit(part, "expected a finite number. A list is for `check`, or for search.pool.")
     raise Misfit(part, "expected a finite number.")

@@ -29,8 +29,8 @@ def variants_in(table: Mapping[str, Any], times: int = 1) -> list[Rule]:
         raise InputError("The rule has an empty list.")
     if count > MAX_VARIANTS or count * sum(map(len, pieces)) > MAX_CHARACTERS_IN_ALL:
         raise InputError(
-            f"The lists give {count:,} variants. The limit is {MAX_VARIANTS:,}, "
-            f"and {MAX_CHARACTERS_IN_ALL:,} characters for them all."
+            f"The lists are over the limit of {MAX_VARIANTS:,} variants, "
+            f"or of {MAX_CHARACTERS_IN_ALL:,} characters for them all."
         )
     if not any(map(lists_in, trees.values())):
         return [from_text(table)]

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 import numpy as np
 from deap import gp
 
-from gp_strategies.config import Settings
+from gp_strategies.config import Exits, Settings
 from gp_strategies.errors import InputError
 from gp_strategies.rules.language import Node, Rule, members_of, walk
 from gp_strategies.rules.neighbours import Sample, steps_from
 from gp_strategies.rules.nodes import CLOSE_SHORT, FALSE, LONG, PAIRS, SHORT, TRUE, Op
 from gp_strategies.rules.opcodes import OPCODE
-from gp_strategies.rules.parsing import parse_rule
+from gp_strategies.rules.parsing import exits_apart, parse_rule
 from gp_strategies.rules.strategy import Strategy
 from gp_strategies.search.primitive_sets import ROOTS, Nodes, PrimitiveSet
 
@@ -20,8 +20,12 @@ DEEPEST = 30
 
 
 def original(settings: Settings) -> Strategy | None:
-    text = settings.search.start_from
-    return Strategy.scored(parse_rule(text), settings, {}) if text else None
+    """With its own exits, or if it has none those of the settings."""
+    if not settings.search.start_from:
+        return None
+    text, exits = exits_apart(settings.search.start_from)
+    own = settings.model_copy(update={"exits": Exits()}).updated({"exits": exits}) if exits else settings
+    return Strategy.scored(parse_rule(text), own, {})
 
 
 def admitting_original(settings: Settings) -> Settings:

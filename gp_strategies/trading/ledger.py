@@ -85,7 +85,9 @@ class Ledger:
         fills, latest = self.fills, self._ends[1]
         slippage = np.abs(fills["shares"]) * fills["price"] * self._slippage(fills)
         still_owed = np.where(latest["held"], self.interest[latest["symbol"]], 0)
-        return np.bincount(fills["trade"], fills["cost"] - slippage + fills["interest"]) + still_owed
+        return (
+            np.bincount(fills["trade"], (fills["cost"] - slippage).clip(0) + fills["interest"]) + still_owed
+        )
 
     @cached_property
     def profits(self) -> np.ndarray:

@@ -10,14 +10,17 @@ import pandas as pd
 
 from gp_strategies.config import Exits, Settings
 from gp_strategies.errors import InputError
+from gp_strategies.features.features import Features
+from gp_strategies.features.predicates import Predicate
 from gp_strategies.market.dates import in_use
-from gp_strategies.market.prices import Prices, bars_through
+from gp_strategies.market.prices import Prices, bars_before, bars_through
 from gp_strategies.records import Record, finite, spoken
 from gp_strategies.rules.language import predicates_in
 from gp_strategies.rules.neighbours import steps_from, without_each
 from gp_strategies.rules.strategy import Strategy
+from gp_strategies.trading.desk import Desk
 from gp_strategies.trading.metrics import Metrics, returns_by
-from gp_strategies.trading.replay import Replay, Replayed
+from gp_strategies.trading.replay import Replay, Replayed, never_defined
 from gp_strategies.validation.checks import Third, break_even_fee, delayed, latest_third
 from gp_strategies.validation.fills import Doubt, doubt_fills
 from gp_strategies.validation.lineup import Lineup
@@ -126,15 +129,16 @@ class Checked(Replayed):
     ) -> Self:
         if not 1 <= tried <= MOST_IDEAS:
             raise InputError(f"--tried counts all your ideas, this one included: from 1 to {MOST_IDEAS:,}.")
+        if seed < 0:
+            raise InputError(f"A seed is a whole number from 0 up, not {seed}.")
         most = most_shuffles(settings.validation, tried, flips=True)
         symbols = [prices.confirmed() for prices in symbols]
-        settings, notes = _judged_dates(variants[0], symbols, settings)
-        first = Replay(variants[0].rule, symbols, settings)
-        features, window = first.features, (first.first, first.last)
+        features = Features(in_use(symbols, settings.data)[0], settings.levels.window)
         predicates = list(dict.fromkeys(one for variant in variants for one in predicates_in(variant.rule)))
         features.refuse_look_ahead(predicates)
-        if window[1] - window[0] < LEAST_BARS:
-            raise InputError(f"A verdict needs over {LEAST_BARS} bars, and there are {np.ptp(window) + 1}.")
+        start, notes = _first_judged(variants, predicates, features, settings)
+        settings = settings.updated({"data.start": features.market.stamp(start)})
+        window = start, len(features.market.times) - 1
 
         def scored(strategies: Sequence[Strategy]) -> list[float]:
             return Lineup(strategies, features, settings, window).sharpes(features).tolist()
@@ -143,8 +147,6 @@ class Checked(Replayed):
         ranked = sorted(zip(lineup.sharpes(features).tolist(), variants), key=lambda pair: -pair[0])
         best = ranked[0][1]
         replay = Replay(best.rule, symbols, settings.model_copy(update={"exits": Exits(**best.exits)}))
-        if replay.ready > replay.last:
-            raise InputError(replay.never_defined())
         backtest = Replayed.of(Strategy(best.rule), symbols, replay.settings)
         traded, benchmark = replay.ledgers(*window)
         says_nothing = not backtest.strategy.trades or np.array_equal(traded.returns, benchmark.returns)
@@ -154,7 +156,7 @@ class Checked(Replayed):
             shuffles = best_on_flips(lineup.each_returns(features), traded, benchmark, most, seed)
         else:
             again = BestOnShuffles(
-                lineup, replay.market, settings, not features.reads_the_clock(predicates), seed
+                lineup, replay.market, settings, features.reads_the_clock(predicates), seed
             )
             shuffles = again.test(Shuffles(traded.sharpe, False, most), mapper)
         p_value, doubt = min(tried * shuffles.p_value, 1), doubt_fills(traded)
@@ -188,28 +190,29 @@ class Checked(Replayed):
         )
 
 
-def _judged_dates(
-    strategy: Strategy, symbols: Sequence[Prices], settings: Settings
-) -> tuple[Settings, list[str]]:
-    """The settings with the first date that may count, and a note if that is not the user's."""
-    market = in_use(symbols, settings.data)[0]
-    start, notes = settings.first_date(market.times[-1]), []
-    if start and not settings.data.start and pd.Timestamp(start) > market.times[0]:
-        notes = [settings.why_first_date(start)]
-    if training := strategy.origin.training:
-        end = bars_through(market.times, training[1]) - 1
-        if (later := len(market.times) - 1 - end) < LEAST_BARS:
-            raise InputError(
-                f"The rule was evolved on prices up to {spoken(training[1])}, so only later bars "
-                "can judge it. "
-                f"There are {later}, and a verdict needs {LEAST_BARS}."
-            )
-        if end >= 0 and not (start and pd.Timestamp(start) >= market.times[end]):
-            start = market.stamp(end)
-            notes = [
-                f"The rule was evolved on prices up to {spoken(training[1])}, so only later bars judge it."
-            ]
-    return settings.updated({"data.start": start} if start else {}), notes
+def _first_judged(
+    variants: Sequence[Strategy], predicates: list[Predicate], features: Features, settings: Settings
+) -> tuple[int, list[str]]:
+    """The first slot that may count, and why if that is not the user's.
+
+    Sitting out a crash while warming up is no timing, so all the variants must be ready.
+    """
+    times, desk = features.market.times, Desk(features, settings)
+    each_exits = {Exits(**variant.exits) for variant in variants}
+    ready = int(np.max([features.bits(predicates).ready, *map(desk.ready, each_exits)], axis=0).min())
+    if features.bits(predicates).ready.min() >= len(times):
+        raise InputError(never_defined(features, predicates))
+    limits = [(bars_before(times, settings.data.start) if settings.data.start else 0, "")]
+    limits.append((ready, "The bars on which the rule is still warming up don't count."))
+    if not settings.data.start and (start := settings.first_date(times[-1])):
+        limits.append((bars_before(times, start), settings.why_first_date(start)))
+    if training := variants[0].origin.training:
+        why = f"The rule was evolved on prices up to {spoken(training[1])}, so only later bars can judge it."
+        limits.append((bars_through(times, training[1]) - 1, why))
+    first, why = max(limits, key=lambda limit: limit[0])
+    if (left := max(len(times) - 1 - first, 0)) < LEAST_BARS:
+        raise InputError(f"{why} There are {left} bars to judge, and a verdict needs {LEAST_BARS}.".strip())
+    return first, [why] if why else []
 
 
 def _years(equity: pd.DataFrame) -> list[Year]:

@@ -28,7 +28,7 @@ class BestOnShuffles:
     lineup: Lineup
     market: Market
     settings: Settings
-    keep_clock: bool
+    reads_the_clock: bool
     seed: int
 
     def __call__(self, numbers: range) -> Batch:
@@ -47,7 +47,7 @@ class BestOnShuffles:
 
     def _best(self, number: int) -> float:
         rng, block = np.random.default_rng([self.seed, number]), self.settings.validation.block
-        market = shuffled(self.market, self.lineup.window[0], block, rng, self.keep_clock)
+        market = shuffled(self.market, self.lineup.window[0], block, rng, self.reads_the_clock)
         return float(self.lineup.sharpes(Features(market, self.settings.levels.window)).max())
 
 

@@ -13,11 +13,12 @@ from gp_strategies.validation.moved_series import moved_columns, moved_input
 
 
 def shuffled(
-    market: Market, after: int, block: int, rng: np.random.Generator, keep_clock: bool = True
+    market: Market, after: int, block: int, rng: np.random.Generator, mirror: bool = False
 ) -> Market:
     """The market with the slots after `after` in another order, the same for every stock and input.
 
-    With `keep_clock` a bar keeps its time of day, so each hour keeps its volatility, but also its drift.
+    A bar keeps its time of day, so each hour keeps its volatility, but also its drift. With `mirror`, half
+    of the bars are turned upside down, which ends that drift.
     """
     inputs = dict.fromkeys(source for stock in market.prices for source in stock.inputs)
     # An input with bars of another size has no bar to go with each slot, and stays in place.
@@ -28,7 +29,8 @@ def shuffled(
     }
     present = [*market.slots, *(slots[slots >= 0] for slots in input_slots.values())]
     origin = np.arange(len(market.times))
-    origin[after + 1 :] = after + 1 + _permutation(market.times, present, after, block, rng, keep_clock)
+    origin[after + 1 :] = after + 1 + _permutation(market.times, present, after, block, rng)
+    signs = np.where(np.arange(len(origin)) > after, rng.choice([-1, 1], len(origin)), 0) if mirror else None
     moved = {}
     for source, slots in input_slots.items():
         own, shared = np.arange(len(slots)), np.flatnonzero(slots >= 0)
@@ -37,7 +39,7 @@ def shuffled(
     return Market(
         tuple(
             replace(
-                _rebuilt(stock, slots.searchsorted(origin[slots])),
+                _rebuilt(stock, slots.searchsorted(origin[slots]), None if signs is None else signs[slots]),
                 inputs=tuple(moved.get(source, source) for source in stock.inputs),
             )
             for stock, slots in zip(market.prices, market.slots)
@@ -51,19 +53,14 @@ def _permutation(
     after: int,
     block: int,
     rng: np.random.Generator,
-    keep_clock: bool,
 ) -> np.ndarray:
     """A slot moves only among those on which the same stocks and inputs have bars."""
     times = calendar[after + 1 :]
     # A block's slots draw one lot, and so stay together.
-    if keep_clock:
-        day, _ = pd.factorize(days := times.normalize())
-        kind, clocks = pd.factorize(times - days, sort=True)
-        # An intraday block is part of a day, or whole days.
-        blocks = day // max(1, block // len(clocks)) * len(clocks) + kind // block
-    else:
-        # Blocks of one length could be whole days, which would keep the clock after all.
-        kind, blocks = np.zeros(len(times), int), np.cumsum(rng.random(len(times)) < 1 / block)
+    day, _ = pd.factorize(days := times.normalize())
+    kind, clocks = pd.factorize(times - days, sort=True)
+    # An intraday block is part of a day, or whole days.
+    blocks = day // max(1, block // len(clocks)) * len(clocks) + kind // block
     for slots in present:
         traded = np.zeros(len(calendar), bool)
         traded[slots] = True
@@ -75,7 +72,7 @@ def _permutation(
     return source
 
 
-def _rebuilt(stock: Prices, source: np.ndarray) -> Prices:
+def _rebuilt(stock: Prices, source: np.ndarray, signs: np.ndarray | None) -> Prices:
     """Each bar takes the gap, shape and volume of the bar in `source`, starting from the last close."""
     bars = stock.bars.to_numpy()
     opens, closes = bars[:, 0], bars[:, 3]
@@ -84,5 +81,22 @@ def _rebuilt(stock: Prices, source: np.ndarray) -> Prices:
     scale = np.cumprod(np.append(before[0], closes[source[:-1]]) / before[source])
     moved = bars[source]
     moved[:, :4] *= scale[:, None]
+    if signs is not None:
+        moved[signs != 0, :4] = _mirrored(moved[:, :4], signs)
     columns = moved_columns(stock, source, moved[:, 3])
     return replace(stock, bars=pd.DataFrame(moved, stock.times, stock.bars.columns), columns=columns)
+
+
+def _mirrored(bars: np.ndarray, signs: np.ndarray) -> np.ndarray:
+    """The last bars, which have a sign, with those of -1 upside down. They still end on the same close."""
+    opens, highs, lows, closes = np.log(bars).T
+    before, own = np.append(opens[0], closes[:-1]), signs != 0
+    moves = np.array([opens - before, closes - opens])[:, own]
+    wicks = np.array([highs - np.maximum(opens, closes), np.minimum(opens, closes) - lows])[:, own]
+    above, below = np.where(signs[own] > 0, wicks, wicks[::-1])
+    # The return that mirroring took goes back in proportion to each move, so that a halt stays one.
+    lost, size = (moves * (1 - signs[own])).sum(), np.abs(moves)
+    gaps, bodies = moves * signs[own] + lost * size / (size.sum() or 1)
+    closes = before[own][:1] + np.cumsum(gaps + bodies)
+    opens = closes - bodies
+    return np.exp([opens, np.maximum(opens, closes) + above, np.minimum(opens, closes) - below, closes]).T

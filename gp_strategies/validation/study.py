@@ -17,7 +17,7 @@ from gp_strategies.market.prices import Prices, bars_before
 from gp_strategies.market.splits import large_gaps
 from gp_strategies.rules.language import Rule, predicates_in
 from gp_strategies.rules.nodes import gate_named
-from gp_strategies.rules.parsing import parse_rule
+from gp_strategies.rules.parsing import exits_apart, parse_rule
 from gp_strategies.rules.pool import read_pool
 from gp_strategies.rules.strategy import Strategy
 from gp_strategies.search.fitness import FITNESSES
@@ -115,7 +115,7 @@ class Study:
     def shuffled(self, rng: np.random.Generator) -> "Study":
         """The same study of a market with nothing to find after the first training window."""
         after, block = self.plan.out_of_sample[0], self.settings.validation.block
-        return self.on(shuffled(self.market, after, block, rng, keep_clock=not self._reads_the_clock))
+        return self.on(shuffled(self.market, after, block, rng, mirror=self._reads_the_clock))
 
     @cached_property
     def _reads_the_clock(self) -> bool:
@@ -135,7 +135,7 @@ def check_names(search: Search) -> None:
     read_pool(search.pool)
     FITNESSES.find(search.fitness)
     if search.start_from:
-        parse_rule(search.start_from)
+        parse_rule(exits_apart(search.start_from)[0])
     for find, names in (
         (CROSSOVERS.find, search.crossovers),
         (MUTATIONS.find, search.mutations),

@@ -99,3 +99,13 @@ def test_an_edited_rule_file_does_not_quote_the_old_verdict(found, tmp_path, old
     file.write_text(file.read_text().replace(old, new))
     edited = gps.signal(file, {"ABC": BARS})
     assert (edited.verdict, edited.verdict_text.endswith("were changed.")) == (None, True)
+
+
+def test_a_rank_gives_no_signal_alone_and_its_printed_text_keeps_it_together():
+    rule, prices = (
+        "LONG if RANK(ROC(5)) == 1 else FLAT",
+        {name: random_bars(99, n) for n, name in enumerate("AB")},
+    )
+    with pytest.raises(gps.InputError, match="alone each would be first"):
+        gps.signal(rule, prices["A"])
+    assert "sizing.together = true" in str(gps.backtest(rule, prices, together=True))

@@ -77,3 +77,13 @@ def test_the_command_shows_the_original_with_its_exits(command, tmp_path):
 def test_a_committee_of_both_kinds_is_refused():
     with pytest.raises(gps.InputError, match="not both"):
         gps.evolve(random_bars(600), start_from=f"{TREND} | buy: True; sell: False")
+
+
+@pytest.mark.parametrize(
+    ("changes", "searched"), [({"exits.bars": "none"}, {}), ({"exits.stop": "1%"}, {"stop": "1%", "bars": 4})]
+)
+def test_changing_the_searchs_exits_leaves_the_originals_alone(changes, searched):
+    result = gps.evolve(
+        random_bars(600), "buy-sell", settings=SMALL | changes, start_from=f"{TREND}; bars: 4"
+    )
+    assert (result.original.exits, result.settings.exits.given) == ({"bars": 4}, searched)

@@ -1,6 +1,7 @@
 """`check` judges a given rule, allowing for the variants and ideas that were tried."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 
@@ -34,12 +35,20 @@ def test_lists_give_every_combination_in_every_kind_of_rule():
     ("rule", "options", "cause"),
     [
         ("LONG if RSI([]) < 5 else FLAT", {}, "empty list"),
-        (f"LONG if RSI({[*range(1, 200)]}) < {[*range(99)]} else FLAT", {}, "19,701 variants"),
+        (f"LONG if RSI({[*range(1, 200)]}) < {[*range(99)]} else FLAT", {}, "over the limit"),
         (f"{TREND}; stop: [2, 3]", {}, "has a unit"),
         ("LONG if SMA(900) > 0 else FLAT", {}, "never defined"),
+        ("SHORT if Close < SMA([5, 900]) else FLAT", {}, "never defined"),
+        (f"{TREND}; stop: [2, 3]%", {}, r"list of exits is written as \[2%, 3%\]"),
+        (f"{TREND}; bars: [3, 5", {}, "list of exits"),
+        (f"{TREND}; bars: []", {}, "list of exits"),
+        (f"{TREND}; bars: [0, 3]", {}, "^exits.bars"),
+        (f"{TREND}; bars: 3; bars: 9", {}, "twice"),
+        ("LONG if " + " or ".join(["Close > [1, 2]"] * 70) + " else FLAT", {}, "over the limit"),
+        (TREND, {"seed": -1}, "from 0 up"),
         (TREND, {"tried": 0}, "from 1 to"),
         (TREND, {"tried": 50, "settings": FEW}, "can never reach 0.05"),
-        (TREND, {"settings": {"data.start": "2002-02-20"}}, "needs over 30 bars"),
+        (TREND, {"settings": {"data.start": "2002-02-20"}}, "a verdict needs 30"),
     ],
 )
 def test_mistakes_are_named(rule, options, cause):
@@ -53,7 +62,9 @@ def test_each_variant_and_neighbour_has_its_own_backtests_sharpe_ratio():
     assert len(result.variants) == 32
     assert result.strategy.sharpe == pytest.approx(max(one.sharpe for one in result.variants))
     for one in [*result.variants, *result.neighbours]:
-        assert one.sharpe == pytest.approx(gps.backtest(one.rule, bars).strategy.sharpe, abs=1e-9), one.rule
+        assert one.sharpe == pytest.approx(
+            gps.backtest(one.rule, bars, start=result.strategy.start).strategy.sharpe, abs=1e-9
+        ), one.rule
     assert (result.verdict, result.p_value) == (None, None)
 
 
@@ -85,7 +96,7 @@ def test_a_true_edge_passes_until_too_many_ideas_were_tried():
 def test_the_choice_among_variants_is_made_again_on_each_shuffle():
     bars = random_bars(600, 5)
     many = gps.check(f"{DIP}; bars: [2, 5]", bars, settings=FEW)
-    alone = gps.check(many.variants[0].rule, bars, settings=FEW)
+    alone = gps.check(many.variants[0].rule, bars, settings=FEW | {"data.start": many.strategy.start})
     pairs = list(zip(many.shuffled_sharpes, alone.shuffled_sharpes))
     assert all(best >= own - 1e-9 for best, own in pairs)
     assert any(best > own + 0.1 for best, own in pairs)
@@ -131,7 +142,12 @@ def test_a_predicate_that_changes_nothing_adds_nothing_and_the_years_compound_to
     assert idle.adds == pytest.approx(0)
     growth = np.prod([1 + year.return_pct / 100 for year in result.years])
     assert growth == pytest.approx(1 + result.strategy.return_pct / 100)
-    at_death = gps.backtest(result.rule, trending_bars(), settings={"trading.fee": result.break_even_fee})
+    at_death = gps.backtest(
+        result.rule,
+        trending_bars(),
+        start=result.strategy.start,
+        settings={"trading.fee": result.break_even_fee},
+    )
     assert at_death.strategy.sharpe == pytest.approx(at_death.buy_and_hold.sharpe, abs=1e-3)
 
 
@@ -153,7 +169,12 @@ def test_a_portfolio_is_flipped_and_its_variants_raise_the_bar():
     assert (trends.verdict, trends.is_flipped, len(trends.shuffled_sharpes)) == ("edge", True, 999)
     noise = {f"S{n}": random_bars(500, n) for n in range(3)}
     many = gps.check(rule, noise, together=True)
-    assert many.p_value > gps.check(many.variants[0].rule, noise, together=True).p_value
+    assert (
+        many.p_value
+        > gps.check(
+            many.variants[0].rule, noise, together=True, settings={"data.start": many.strategy.start}
+        ).p_value
+    )
 
 
 def test_workers_change_nothing(monkeypatch):
@@ -180,3 +201,39 @@ def test_the_command_reads_lists_from_a_file_and_writes_every_view(command, tmp_
     shown = command("check", "idea.toml", "prices.csv", "--report", "idea.html")
     assert "The best of 16 variants" in shown.out
     assert "Neighbours" in (tmp_path / "idea.html").read_text("utf-8")
+
+
+def test_sitting_out_a_crash_while_warming_up_is_no_edge():
+    bars = random_bars(900)
+    bars[["Open", "High", "Low", "Close"]] *= np.exp(np.where(np.arange(900) < 300, -0.004, 0.001).cumsum())[
+        :, None
+    ]
+    result = gps.check("LONG if SMA(300) > 0 else FLAT", bars)
+    assert (result.p_value, result.strategy.start) == (1, str(bars.index[299].date()))
+
+
+def test_a_quiet_hours_fees_are_not_mistaken_for_skill():
+    """The night's gap is most of the volatility.
+
+    A shuffle that moved it would change what fees cost in Sharpe.
+    """
+    clock = pd.to_timedelta(np.arange(9, 16), "h")
+    times = pd.DatetimeIndex(
+        [day + hour for day in pd.bdate_range("2021-01-04", periods=200) for hour in clock]
+    )
+    passes = 0
+    for seed in range(12):
+        gaps, bodies = np.random.default_rng(seed).normal(0, [[0.015], [0.002]], (2, len(times)))
+        closes = 100 * np.exp(np.cumsum(gaps * (times.hour == 9) + bodies))
+        bars = pd.DataFrame({"Open": closes / np.exp(bodies), "Close": closes}, times)
+        bars = bars.assign(High=1.001 * bars.max(axis=1), Low=0.999 * bars.min(axis=1))
+        passes += (
+            gps.check("LONG if HOUR == 14 else FLAT", bars, settings={"validation.shuffles": 19}).p_value
+            <= 0.05
+        )
+    assert passes <= 2
+
+
+def test_no_threshold_steps_outside_its_values():
+    result = gps.check("LONG if RSI(2) < 3 else FLAT", random_bars(600), settings=NONE)
+    assert [one.direction for one in result.neighbours if one.moved.endswith("{3}")] == [1]

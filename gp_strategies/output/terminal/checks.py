@@ -6,6 +6,7 @@ from rich.console import Group, RenderableType
 from rich.table import Table
 
 from gp_strategies.output import check_listings, sentences
+from gp_strategies.output.listings import Listing
 from gp_strategies.output.terminal.layout import plain, table
 from gp_strategies.output.terminal.results import VERDICT_COLOURS, accounts, contributors
 from gp_strategies.output.terminal.rules import rule
@@ -26,12 +27,19 @@ def check(result: "Checked") -> RenderableType:
         *accounts(result),
         *map(plain, sentences.beside_check(result)),
         *contributors(result.contributions),
-        *([table(*variants)] if len(result.variants) > 1 else [""]),
+        "",
+        *(_variants(variants) if len(result.variants) > 1 else []),
         plain(result.neighbours_text, "bold yellow" if result.is_peak else ""),
         *([_heat_map(result)] if result.neighbours else []),
         *([table(*check_listings.parts(result))] if result.parts else []),
         table(*check_listings.years(result)),
     )
+
+
+def _variants(listed: Listing) -> list[RenderableType]:
+    """Not a table, whose next column would break into a rule that wraps."""
+    lines = (plain(f"{sharpe:>6}  {text}") for text, sharpe in listed.rows)
+    return [plain(f"{listed.headings[0]}, by Sharpe ratio:", "bold"), *lines, ""]
 
 
 def _heat_map(result: "Checked") -> Table:
