@@ -1,4 +1,4 @@
-"""Files saved at format 1 open whole. Never regenerate format_1/: migrate instead."""
+"""Saved files open whole. Never regenerate format_1/ or format_2/: migrate instead."""
 
 import json
 import shutil
@@ -34,6 +34,19 @@ def test_a_run_folder_gives_its_results_and_its_report(tmp_path):
         fold.rule for fold in result.folds
     ]
     assert done.summary.verdict.tolist() == ["edge"]
+    assert result.verdict_text in done.report().read_text("utf-8")
+
+
+def test_a_portfolios_committee_at_format_2_keeps_its_results_and_its_verdict(tmp_path):
+    stored = STORED.with_name("format_2")
+    rule, prices = stored / "rule.toml", stored / "prices"
+    assert gps.backtest(rule, prices).strategy.final_equity == pytest.approx(12012.4533)
+    assert [one.verdict for one in gps.book(rule, prices)] == ["no evidence"] * 2
+    done = gps.Run(shutil.copytree(stored / "run", tmp_path / "run"))
+    (result,) = done
+    assert str(result.strategy) == str(gps.Strategy.load(rule))
+    assert (result.p_value, len(result.trades), result.latest.exits) == (0.15, 8, {"stop": "3 ATR(5)"})
+    assert result.equity.strategy.iloc[-1] == pytest.approx(11132.7706)
     assert result.verdict_text in done.report().read_text("utf-8")
 
 
