@@ -116,15 +116,19 @@ class Pool:
         return np.array(table, LOGIC)
 
 
-def read_pool(entries: Sequence[str], inputs: Sequence[str] = ()) -> Pool:
-    """`inputs` are the names that "broad" takes in."""
-    return _read_pool(tuple(entries), tuple(inputs), INDICATORS.added)
+def read_pool(entries: Sequence[str], inputs: Sequence[str] = (), with_exits: bool = False) -> Pool:
+    """`inputs` are the names that "broad" takes in. It has more entry signals for a search `with_exits`."""
+    return _read_pool(tuple(entries), tuple(inputs), with_exits, INDICATORS.added)
 
 
 @lru_cache(4)
-def _read_pool(entries: tuple[str, ...], inputs: tuple[str, ...], users_indicators: object) -> Pool:
+def _read_pool(
+    entries: tuple[str, ...], inputs: tuple[str, ...], with_exits: bool, users_indicators: object
+) -> Pool:
     """`users_indicators` is only part of the cache's key."""
-    built_in = [entry for name in BUILT_IN if name in entries for entry in _built_in(name, inputs)]
+    built_in = [
+        entry for name in BUILT_IN if name in entries for entry in _built_in(name, inputs, with_exits)
+    ]
     own = [entry for entry in entries if entry not in BUILT_IN]
     places: dict[Predicate, Place] = {}
     optional, written = set(), 0
@@ -146,9 +150,11 @@ def _read_pool(entries: tuple[str, ...], inputs: tuple[str, ...], users_indicato
     return Pool(places, frozenset(optional))
 
 
-def _built_in(name: str, inputs: Sequence[str]) -> list[str]:
+def _built_in(name: str, inputs: Sequence[str], with_exits: bool) -> list[str]:
     table = read_toml(Path(__file__).with_name(f"{name}_pool.toml"))
-    return table["pool"] + [entry.format(X=each) for each in inputs for entry in table.get("each_input", [])]
+    # First, so that its finer grids stay whole.
+    entries = (table.get("with_exits", []) if with_exits else []) + table["pool"]
+    return entries + [entry.format(X=each) for each in inputs for entry in table.get("each_input", [])]
 
 
 def _grid(tree: ast.expr) -> Iterator[tuple[tuple[int, ...], Predicate]]:

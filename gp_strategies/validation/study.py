@@ -48,7 +48,8 @@ class Study:
         settings = admitting_original(settings)
         market, absent = in_use(map(Prices.confirmed, stocks), settings.data)
         features, start = Features(market, settings.levels.window), settings.first_date(market.times[-1])
-        whole = read_pool(settings.search.pool, [source.name for source in market.prices[0].inputs])
+        inputs = [source.name for source in market.prices[0].inputs]
+        whole = read_pool(settings.search.pool, inputs, with_exits=bool(settings.search.exits))
         whole = whole.including(_predicates(first_rules(settings, None)))
         features.refuse_look_ahead(whole.predicates)
         pool, notes = defined_in_time(whole, features, settings.validation, start)

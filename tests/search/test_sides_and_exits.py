@@ -132,3 +132,12 @@ def test_made_up_wicks_give_a_stop_or_target_no_edge(wider, distance):
         touched = bars[(wick / bars.Open - level) * (level - 1) >= 0]
         rest = touched.Close / (touched.Open * level) - 1
         assert abs(rest.mean()) < 3 * rest.sem()
+
+
+def test_the_broad_pool_has_finer_entries_only_when_exits_are_evolved():
+    def texts(**search):
+        return set(map(str, gps.study(random_bars(2100), settings={"search": search}).pset.pool.predicates))
+
+    added = texts(exits={"bars": ["none", 5]}) - texts()
+    assert {"ROC(1) > -1.5", "Close > HIGHEST(20)[1]"} <= added
+    assert len(added) == 56
