@@ -158,7 +158,7 @@ def score(result: "Outcome") -> list[str]:
     else:
         scale = f"that is its fitness in training ({search.fitness})"
     source = (
-        "on pure noise, a search this wide stays below that in about 19 of 20 tries"
+        "on pure noise, a search this wide seldom gets that far"
         if search.hurdle is None
         else "search.hurdle says so"
     )

@@ -132,10 +132,10 @@ def test_a_score_has_a_meaning():
     assert result.latest.holds
     why = sentences.why_no_rule(result)
     assert f"scored {result.latest.best.fitness:.2f}" in why and f"needs {result.hurdle:g}" in why
-    assert "standard errors" in why and "19 of 20 tries" in why
+    assert "standard errors" in why and "pure noise" in why
     own = result.settings.updated({"search.hurdle": 2, "search.fitness": "sharpe"})
     why = sentences.why_no_rule(result.model_copy(update={"settings": own}))
-    assert "search.hurdle" in why and "standard errors" not in why and "19 of 20" not in why
+    assert "search.hurdle" in why and "standard errors" not in why and "pure noise" not in why
 
 
 @pytest.mark.parametrize(
