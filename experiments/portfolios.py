@@ -1,5 +1,6 @@
 """The presets `trend` and `rotation` on made-up panels: false alarms on noise, and planted leads found."""
 
+from functools import partial
 from itertools import product
 
 import pandas as pd
@@ -14,6 +15,8 @@ import gp_strategies as gps
 PLANTED_SEEDS, NOISE_SEEDS = range(100, 120), range(200)
 NOISE_SIZE = {"symbols": 12, "bars": 12 * 252}
 AS_THEY_ARE = {"data.adjust": False}  # A made-up gap is never a split.
+# Fees make a lead on noise negative, so only a run without them shows the luck test's own size.
+FEES = {"usual": {}, "none": {"trading.fee": 0}}
 TEXTBOOK = {
     "trend": "LONG if ROC(250) > 0 else SHORT",
     "rotation": "LONG if PERCENTILE(ROC(250)) > 70 else FLAT",
@@ -63,8 +66,8 @@ def on_planted(job):
 
 def on_noise(job):
     """A hurdle only judges a search's winner, so the test without one shares the preset's searches."""
-    preset, seed = job
-    study, found = gps.study(noise_panel(seed, **NOISE_SIZE), preset, settings=AS_THEY_ARE), {}
+    fees, preset, seed = job
+    study, found = gps.study(noise_panel(seed, **NOISE_SIZE), preset, settings=AS_THEY_ARE | FEES[fees]), {}
 
     def search(training, seed):
         found[training.end] = gps.evolve_window(training, seed)
@@ -77,7 +80,7 @@ def on_noise(job):
     if preset == "rotation":
         fitters["high beta"] = always(HIGH_BETA)
     return [
-        {"preset": preset, "search": name, "seed": seed} | figures(gps.luck_test(study, fitter, seed=seed))
+        {"fees": fees, "preset": preset, "search": name} | figures(gps.luck_test(study, fitter, seed=seed))
         for name, fitter in fitters.items()
     ]
 
@@ -86,10 +89,10 @@ def table_of(measure, jobs, given):
     return pd.DataFrame(row for rows in gps.parallel_map(measure, jobs, **workers(given)) for row in rows)
 
 
-def save_noise(given):
-    table = table_of(on_noise, product(TEXTBOOK, NOISE_SEEDS), given)
-    groups = table.groupby(["preset", "search"])
-    save(given, "portfolios_noise", groups.apply(rate).join(groups[["beta", "alpha_t"]].mean()))
+def save_noise(given, fees):
+    table = table_of(on_noise, product([fees], TEXTBOOK, NOISE_SEEDS), given)
+    groups = table.groupby(["fees", "preset", "search"])
+    save(given, "portfolios_noise", groups.apply(rate).join(groups[["beta", "alpha_t"]].mean()), part="fees")
 
 
 def share_of(rows, column):
@@ -120,7 +123,11 @@ def save_planted(given):
 
 
 if __name__ == "__main__":
-    parts = {"noise": save_noise, "planted": save_planted}
+    parts = {
+        "noise": partial(save_noise, fees="usual"),
+        "noise-without-fees": partial(save_noise, fees="none"),
+        "planted": save_planted,
+    }
     given = arguments(__doc__, parts=parts)
     for part in given.only:
         parts[part](given)
