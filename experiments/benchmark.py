@@ -7,7 +7,9 @@ from importlib.metadata import version
 from pathlib import Path
 
 # Read when the peers are imported. The second keeps raptorbt from opening a connection.
-os.environ |= {"RAYON_NUM_THREADS": "1", "RAPTORBT_NO_VERSION_CHECK": "1", "NUMBA_NUM_THREADS": "1"}
+os.environ |= dict.fromkeys(
+    ["RAYON_NUM_THREADS", "RAPTORBT_NO_VERSION_CHECK", "NUMBA_NUM_THREADS", "OPENBLAS_NUM_THREADS"], "1"
+)
 
 import pandas as pd
 from benchmarks import accounts, commands, scaling, scoring, searching

@@ -47,6 +47,23 @@ def starting(daily):
         yield alone(f"export to {target}", "command", wall(command("export", RULE, "--to", target), 3))
 
 
+def checking(folder):
+    """Only an edge keeps the luck test from stopping early."""
+    planted_market(mean_reversion, 0, 20 * 261).bars.to_csv(edge := folder / "DIPS.csv")
+    periods, levels, averages = [*range(2, 12)], [*range(15, 65, 5)], [*range(20, 220, 20)]
+    for case, rule, target in (
+        ("one rule", "LONG if RSI(3) < 40 and Close > SMA(200) else HOLD; bars: 1", 5),
+        (
+            "1,000 variants",
+            f"LONG if RSI({periods}) < {levels} and Close > SMA({averages}) else HOLD; bars: 1",
+            30,
+        ),
+    ):
+        assert len(gps.check(rule, edge).shuffled_sharpes) == 999
+        spent = wall(command("check", rule, edge))
+        yield within("check", f"command, {case}, 999 shuffles, 20 years", f"{target} s", spent, target, 1)
+
+
 def evolving(daily, folder):
     def evolve(*words, env=None):
         return wall(command(*words, "--out", folder / next(FRESH_FOLDERS), env=env))
@@ -71,7 +88,7 @@ def evolving(daily, folder):
         for jobs in (1, 2)
     }
     assert len(gps.Run(folder / "edge2")[0].shuffled_sharpes) == 199
-    yield within("evolve", "command, all 199 shuffles, 20 years, two cores", "a minute", cores[2], 60, 1)
+    yield within("evolve", "command, all 199 shuffles, 20 years, two cores", "15 s", cores[2], 15, 1)
     yield faster("evolve", "the same", "one worker", cores[2], cores[1], 1.7)
     yield alone(
         "evolve",
@@ -131,4 +148,5 @@ def rows(daily, intraday):
     with TemporaryDirectory() as folder:
         yield from starting(daily)
         yield from calling(daily, Path(folder))
+        yield from checking(Path(folder))
         yield from evolving(daily, Path(folder))
