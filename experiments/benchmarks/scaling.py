@@ -24,12 +24,13 @@ CASES = {
     ),
     "symbols": (3, lambda size: gps.Experiment(_symbols(size), settings=NO_LUCK)),
     "symbols together": (3, lambda size: gps.Experiment(_symbols(size), settings=NO_LUCK, together=True)),
+    "symbols in rotation": (50, lambda size: gps.Experiment(_symbols(size, 20 * 252), "rotation")),
     "seeds": (30, lambda size: gps.Experiment(noise_market(0, 1000), "buy-sell", seeds=range(size))),
 }
 
 
-def _symbols(count):
-    return {f"S{seed}": noise_market(seed) for seed in range(count)}
+def _symbols(count, bars=16 * 252):
+    return {f"S{seed}": noise_market(seed, bars) for seed in range(count)}
 
 
 def measure(case, size):

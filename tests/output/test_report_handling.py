@@ -7,6 +7,7 @@ import subprocess
 import unicodedata
 from collections import Counter
 from functools import cache
+from time import sleep
 
 import pytest
 
@@ -71,6 +72,8 @@ def touch(browser, *fingers):
         browser.execute_cdp_cmd(
             "Input.dispatchTouchEvent", event | {"type": "touchMove" if step else "touchStart"}
         )
+    if step:
+        sleep(0.3)  # A finger that lifts while it moves flings the page, and the next tap only stops that.
     browser.execute_cdp_cmd("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
 
 
