@@ -2,7 +2,6 @@
 
 import itertools
 import os
-import re
 import subprocess
 import sys
 import time
@@ -10,7 +9,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import pandas as pd
-from common import ROOT
 from markets import mean_reversion, planted_market
 
 import gp_strategies as gps
@@ -124,24 +122,7 @@ def calling(daily, folder):
     )
     for file in (daily, large):
         (prices,) = gps.load_prices(file)
-        times = indicator_seconds(prices)
-        slowest = max(times, key=times.get)
-        yield alone("indicator", f"{len(prices):,} bars, median of {len(times)}", pd.Series(times).median())
-        yield alone("indicator", f"{len(prices):,} bars, slowest: {slowest}", times[slowest])
         yield alone("signal", f"API, {len(prices):,} bars", seconds(lambda: gps.signal(RULE, prices), 3))  # noqa: B023
-
-
-def indicator_seconds(prices):
-    """What each indicator in the manual's tables adds to a signal on the close alone."""
-
-    def signal(indicator):
-        return seconds(lambda: gps.signal(f"LONG if {indicator} > 0 else HOLD", prices), 3)
-
-    manual, bare, times = (ROOT / "docs" / "indicators.md").read_text("utf-8"), signal("Close"), {}
-    for name, periods in re.findall(r"^\| `([A-Z_]+)(?:\(([a-z, ]+)\))?` \|", manual, re.MULTILINE):
-        numbers = ", ".join(["12", "26", "9"][: len(periods.split())])
-        times[name] = signal(f"{name}({numbers})") - bare
-    return times
 
 
 def rows(daily, intraday):
