@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from gp_strategies.features.predicates import Predicate
-from gp_strategies.rules.nodes import AND, COMMITTEE, FLAT, IF, LONG, NOT, OR, Op
+from gp_strategies.rules.nodes import AND, COMMITTEE, FALSE, FLAT, IF, LONG, NOT, OR, TRUE, Op
 
 MAX_NODES = 2_000
 MAX_DEPTH = 100
@@ -65,6 +65,11 @@ def walk(expression: Expression) -> Iterator[Expression]:
 def predicates_in(expression: Expression) -> list[Predicate]:
     """From left to right, repeats included. Their number is the rule's size."""
     return [part for part in walk(expression) if not isinstance(part, Node)]
+
+
+def ops_in(rule: Rule) -> Iterator[Op]:
+    """Parents first, without the constants, which every primitive set has."""
+    return (part.op for part in walk(rule) if isinstance(part, Node) and part.op not in (TRUE, FALSE))
 
 
 def as_text(rule: Rule) -> dict[str, Any]:

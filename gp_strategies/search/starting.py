@@ -7,9 +7,9 @@ from deap import gp
 
 from gp_strategies.config import Exits, Settings
 from gp_strategies.errors import InputError
-from gp_strategies.rules.language import Node, Rule, members_of, walk
+from gp_strategies.rules.language import Node, Rule, members_of, ops_in, walk
 from gp_strategies.rules.neighbours import Sample, steps_from
-from gp_strategies.rules.nodes import CLOSE_SHORT, FALSE, LONG, PAIRS, SHORT, TRUE, Op
+from gp_strategies.rules.nodes import CLOSE_SHORT, FALSE, LONG, PAIRS, SHORT
 from gp_strategies.rules.opcodes import OPCODE
 from gp_strategies.rules.parsing import exits_apart, parse_rule
 from gp_strategies.rules.strategy import Strategy
@@ -32,7 +32,7 @@ def admitting_original(settings: Settings) -> Settings:
     """With the original's kind of tree, and room for its sides, its members and its depth."""
     if not (given := original(settings)):
         return settings
-    search, members, ops = settings.search, members_of(given.rule), set(_ops_in(given.rule))
+    search, members, ops = settings.search, members_of(given.rule), set(ops_in(given.rule))
     kinds = {"buy-sell" if member.op in PAIRS else "decision-tree" for member in members}
     if len(kinds) > 1 or sum(1 for _ in walk(given.rule)) > MOST_NODES:
         raise InputError(
@@ -59,7 +59,7 @@ def first_rules(settings: Settings, sample: Sample | None) -> list[Rule]:
 
 def as_trees(rules: list[Rule], pset: PrimitiveSet, settings: Settings) -> list[Nodes]:
     """The set gains the nodes that the rules need."""
-    for op in dict.fromkeys(op for rule in rules for op in _ops_in(rule)):
+    for op in dict.fromkeys(op for rule in rules for op in ops_in(rule)):
         if op not in (*pset.ops, *PAIRS):
             pset.add(op)
     trees = []
@@ -77,10 +77,6 @@ def _own_genes(pset: PrimitiveSet, settings: Settings) -> Iterator[gp.Terminal]:
     for name, kind in zip(settings.search.exits, pset.frame[0].args[1:]):
         genes, own = pset.terminals[kind], getattr(settings.exits, name)
         yield next((gene for gene in genes if pset.genes[gene.opcode].meaning == own), genes[0])
-
-
-def _ops_in(rule: Rule) -> Iterator[Op]:
-    return (part.op for part in walk(rule) if isinstance(part, Node) and part.op not in (TRUE, FALSE))
 
 
 def _depth(rule: Node) -> int:

@@ -8,8 +8,8 @@ import numpy as np
 from gp_strategies.config import Exits, Settings
 from gp_strategies.features.features import Features
 from gp_strategies.market.market import Window
-from gp_strategies.rules.language import Node, members_of, predicates_in, walk
-from gp_strategies.rules.nodes import FALSE, TRUE, Decision
+from gp_strategies.rules.language import members_of, ops_in, predicates_in
+from gp_strategies.rules.nodes import Decision
 from gp_strategies.rules.pool import Pool
 from gp_strategies.rules.strategy import Strategy
 from gp_strategies.search.fitness import Scorer, scorer_for
@@ -31,16 +31,13 @@ class Lineup:
             exits, (*fellows, last) = Exits(**strategy.exits), members_of(strategy.rule)
             ready = np.maximum(features.bits(predicates_in(strategy.rule)).ready, desk.ready(exits))
             alike[exits, tuple(fellows), tuple(ready.clip(window[0]))].append((number, last))
+        own = settings.updated({"search.sides": "both", "search.fitness": "sharpe"})
         self._groups = []
         for (exits, others, joins), members in alike.items():
             numbers, rules = map(list, zip(*members))
-            parts = [part for rule in rules for part in walk(rule)]
-            ops = dict.fromkeys(
-                one.op for one in parts if isinstance(one, Node) and one.op not in (TRUE, FALSE)
-            )
-            pool = Pool({}).including(part for part in parts if not isinstance(part, Node))
+            ops = dict.fromkeys(op for rule in rules for op in ops_in(rule))
+            pool = Pool({}).including(predicate for rule in rules for predicate in predicates_in(rule))
             pset = PrimitiveSet("lineup", pool, Decision, ops)
-            own = settings.updated({"search.sides": "both", "search.fitness": "sharpe"})
             codes = list(map(pset.codebook.encode, rules))
             self._groups.append(
                 (numbers, own.model_copy(update={"exits": exits}), pset, np.array(joins), others, codes)
