@@ -9,7 +9,8 @@ from gp_strategies.config import Settings, load_settings
 from gp_strategies.market.sources import PriceSources, load_all
 from gp_strategies.plugins import blamed_on
 from gp_strategies.rules.language import Rule, predicates_in
-from gp_strategies.search.loop import Evolution, evolve, evolved
+from gp_strategies.search import loop
+from gp_strategies.search.loop import Evolution, evolved
 from gp_strategies.search.training import Fitter, Training
 from gp_strategies.validation import luck
 from gp_strategies.validation import walk_forward as walking
@@ -40,7 +41,7 @@ def evolve_window(training: Training, seed: int = 0) -> Evolution:
     >>> len(gps.evolve_window(gps.toolbox("prices.csv", "buy-sell").training).generations)
     16
     """
-    return evolve(training, seed)
+    return loop.evolve_window(training, seed)
 
 
 def walk_forward(study: Study, fitter: UsersFitter | None = None, *, seed: int = 0) -> walking.Walk:

@@ -60,10 +60,10 @@ class Evolution:
 
 def evolved(training: Training, seed: int) -> Strategy | None:
     """The built-in fitter."""
-    return evolve(training, seed).strategy
+    return evolve_window(training, seed).strategy
 
 
-def evolve(training: Training, seed: int) -> Evolution:
+def evolve_window(training: Training, seed: int) -> Evolution:
     """A committee is chosen greedily: each member is the rule that most improves the mean of those before
     it.
     """

@@ -15,7 +15,7 @@ from gp_strategies.rules.language import predicates_in
 from gp_strategies.rules.strategy import Strategy
 from gp_strategies.search.fitness import scorer_for
 from gp_strategies.search.hurdle import hurdle
-from gp_strategies.search.loop import Evolution, evolve
+from gp_strategies.search.loop import Evolution, evolve_window
 from gp_strategies.search.starting import original
 from gp_strategies.search.trees import Tree
 from gp_strategies.trading.metrics import Contribution, Metrics, account_notes
@@ -39,7 +39,7 @@ def assess(study: Study, seed: int, on_search: Callable[[int, int], None] = lamb
     choices, strategies, log = [], [], list[dict]()
     for number, (training, test) in enumerate(windows):
         on_search(number, len(windows))
-        evolution = evolve(study.training(training), fold_seed(seed, number))
+        evolution = evolve_window(study.training(training), fold_seed(seed, number))
         choices.append(_choice(study, evolution, training, test))
         strategies.append(evolution.strategy)
         log += (

@@ -6,7 +6,6 @@ import pytest
 
 import gp_strategies as gps
 from gp_strategies.search import trees
-from gp_strategies.search.loop import evolve
 from gp_strategies.trading.metrics import Metrics
 from tests.made_up import SMALL, random_prices
 
@@ -17,7 +16,7 @@ def trained(preset=None, **search):
     study = gps.study(
         random_prices(400), preset, settings=SMALL | {"search": search, "validation.split": 0.5}
     )
-    return study, evolve(study.training(WINDOW), 0)
+    return study, gps.evolve_window(study.training(WINDOW), 0)
 
 
 @pytest.mark.parametrize("preset", [None, "level-tree", "buy-sell"])
