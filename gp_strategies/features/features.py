@@ -20,7 +20,6 @@ from gp_strategies.features.values import (
     Arithmetic,
     Column,
     Indicator,
-    OnInput,
     Operand,
     Rank,
     Value,
@@ -41,6 +40,9 @@ class Bits:
     def ready(self) -> np.ndarray:
         """Each symbol's first slot on which every predicate is defined."""
         return self.defined_from.max(axis=0, initial=0)
+
+    def copy(self) -> "Bits":
+        return Bits(self.rows.copy(), self.defined_from.copy())
 
 
 class Features:
@@ -64,17 +66,24 @@ class Features:
         ]
         self._rankings = Recent[Value, Ranking](2 * cached)
         self._ranked = Recent[Operand, np.ndarray](2)  # a pool holds one value against several thresholds
-        self._known: dict[Predicate, tuple[np.ndarray, list[int]]] = {}
+        self._known: dict[
+            Predicate, tuple[np.ndarray, np.ndarray]
+        ] = {}  # views of the Bits that they came in
+        self._largest: tuple[list[Predicate], Bits] | None = None
 
     def bits(self, predicates: Sequence[Predicate]) -> Bits:
-        shape = len(predicates), len(self.readings)
-        rows, defined_from = (
-            np.empty((*shape, -(-len(self.market.times) // 64)), np.uint64),
-            np.empty(shape, int),
-        )
-        for row, predicate in enumerate(predicates):
-            rows[row], defined_from[row] = self._known.get(predicate) or self._compute(predicate)
-        return Bits(rows, defined_from)
+        wanted = list(predicates)
+        if self._largest and wanted == self._largest[0]:  # Each search asks for the whole pool.
+            return self._largest[1].copy()
+        missing = [predicate for predicate in wanted if predicate not in self._known]
+        if missing or not wanted:
+            new = self._computed(missing)
+            self._known.update(zip(missing, zip(new.rows, new.defined_from)))
+            if not self._largest or len(missing) > len(self._largest[0]):
+                self._largest = missing, new
+            if len(missing) == len(wanted):
+                return new.copy()
+        return Bits(*map(np.array, zip(*(self._known[predicate] for predicate in wanted))))
 
     def sample(self, value: Value, last: int) -> np.ndarray:
         """Every symbol's readings up to slot `last`."""
@@ -108,34 +117,41 @@ class Features:
             and (level := readings.level(predicate.value)[-1]) != UNDEFINED
         ):
             facts.append(LEVELS[level])
-        rows, _ = self._known.get(predicate) or self._compute(predicate)
+        (rows,) = self.bits([predicate]).rows
         answer = f"{predicate}: {'yes' if unpack(rows[symbol], last + 1)[last] else 'no'}"
         return f"{answer} ({', '.join(facts)})" if facts else answer
 
     def inputs_of(self, predicate: Predicate) -> list[Input]:
         """Those that it names, or all that a user's indicator in it may read."""
-        parts, prices = predicate.parts, self.market.prices[0]
-        if any(map(_is_users, parts)):
+        prices = self.market.prices[0]
+        if prices.inputs and any(map(_is_users, predicate.indicators)):
             return list(prices.inputs)
-        return [input_named(prices, part.input) for part in parts if isinstance(part, OnInput)]
+        return [input_named(prices, name) for name in predicate.inputs]
 
-    def _compute(self, predicate: Predicate) -> tuple[np.ndarray, list[int]]:
-        market, each = self.market, list(enumerate(self.readings))
-        for source in self.inputs_of(predicate):
+    def _computed(self, predicates: Sequence[Predicate]) -> Bits:
+        market, shape = self.market, (len(predicates), len(self.readings))
+        for source in dict.fromkeys(source for one in predicates for source in self.inputs_of(one)):
             source.refuse_unless_covering(market.times)
-        if isinstance(predicate, Comparison) and _has_rank(predicate.parts):
-            left, right = (
-                self._ranked.get(side, self._on_calendar) if isinstance(side, Value) else side
-                for side in predicate.operands
+        rows, bars = np.empty((*shape, -(-len(market.times) // 64)), np.uint64), np.empty(shape, int)
+        truths = np.empty((len(self.readings), len(market.times)), bool)
+        for row, predicate in enumerate(predicates):
+            if isinstance(predicate, Comparison) and predicate.has_rank:
+                truths[:] = self._ranked_truths(predicate)
+            else:
+                for symbol, readings in enumerate(self.readings):
+                    truths[symbol] = market.on_calendar(symbol, readings.truth(predicate))
+            rows[row], bars[row] = (
+                pack(truths),
+                [readings.defined_from(predicate) for readings in self.readings],
             )
-            truths = compared(left, predicate.sign, right, *tolerance(*predicate.operands))
-        else:
-            truths = np.array(
-                [market.on_calendar(symbol, readings.truth(predicate)) for symbol, readings in each]
-            )
-        defined = [market.slot(symbol, readings.defined_from(predicate)) for symbol, readings in each]
-        self._known[predicate] = pack(truths), defined
-        return self._known[predicate]
+        return Bits(rows, market.slots_of(bars))
+
+    def _ranked_truths(self, predicate: Comparison) -> np.ndarray:
+        left, right = (
+            self._ranked.get(side, self._on_calendar) if isinstance(side, Value) else side
+            for side in predicate.operands
+        )
+        return compared(left, predicate.sign, right, *tolerance(*predicate.operands))
 
     def _on_calendar(self, operand: Operand, symbols: slice = slice(None)) -> np.ndarray:
         """By symbol and slot."""

@@ -5,6 +5,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from gp_strategies.features.indicators.bars import Bars
+
 MOST_CORRELATION = 0.9
 HORIZONS = (*range(1, 11), 12, 15, 20, 21, 25, 30, 40, 50, 63, 80, 100, 126, 160, 200, 252)
 LEAST_SPANS = 20  # of a horizon in the file: fewer can agree by chance
@@ -22,7 +24,7 @@ class Move(NamedTuple):
     is_return: bool = True
 
 
-def future_in(column: np.ndarray, bars: pd.DataFrame) -> str | None:
+def future_in(column: np.ndarray, bars: Bars) -> str | None:
     """What later move the column follows, in words, if any."""
     first = int(np.count_nonzero(np.isnan(column)))
     horizons = [ahead for ahead in HORIZONS if LEAST_SPANS * ahead + 5 <= len(column) - first]
@@ -30,7 +32,7 @@ def future_in(column: np.ndarray, bars: pd.DataFrame) -> str | None:
         return None
     moves, margin = _moves(horizons), max(2, horizons[-1])
     rows = np.unique(np.linspace(first + margin, len(column) - 1 - margin, SAMPLED_BARS).astype(int))
-    prices = {name: bars[name].to_numpy() for name in ("Open", "Close")}
+    prices = {"Open": bars.Open, "Close": bars.Close}
     # A later price itself shows in the column's changes.
     own = np.array([column[rows], column[rows] - column[rows - 1]])
     later = _correlations(own, np.array([_sizes(move, prices, rows) for move in moves]))

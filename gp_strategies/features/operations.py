@@ -1,4 +1,4 @@
-"""Comparing, combining and delaying values, with time along the last axis. NaN is undefined."""
+"""Comparing and combining values, with time along the last axis. NaN is undefined."""
 
 import numpy as np
 
@@ -34,7 +34,3 @@ def calculated(left: np.ndarray, sign: str, right: np.ndarray) -> np.ndarray:
     defined = np.isfinite(result)
     latest = np.maximum.accumulate(np.where(defined, np.arange(result.shape[-1]), 0), axis=-1)
     return np.take_along_axis(np.where(defined, result, np.nan), latest, axis=-1)
-
-
-def lagged(values: np.ndarray, bars: int) -> np.ndarray:
-    return np.append(np.full(bars, np.nan), values)[: len(values)]

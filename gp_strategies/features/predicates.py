@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from gp_strategies.features.values import Indicator, Operand, Value, parts_of, written
+from gp_strategies.features.values import Indicator, OnInput, Operand, Rank, Value, parts_of, written
 
 LEVELS = ("VeryLow", "Low", "Medium", "High", "VeryHigh")
 CROSSINGS = {">": "CROSSES_ABOVE", "<": "CROSSES_BELOW"}
@@ -14,7 +14,7 @@ class _Question:
     def operands(self) -> tuple[Operand, ...]:
         raise NotImplementedError
 
-    @property
+    @cached_property
     def values(self) -> tuple[Value, ...]:
         """The operands that are not plain numbers."""
         return tuple(operand for operand in self.operands if isinstance(operand, Value))
@@ -23,7 +23,15 @@ class _Question:
     def parts(self) -> tuple[Operand, ...]:
         return tuple(parts_of(*self.operands))
 
-    @property
+    @cached_property
+    def has_rank(self) -> bool:
+        return any(isinstance(part, Rank) for part in self.parts)
+
+    @cached_property
+    def inputs(self) -> tuple[str, ...]:
+        return tuple(part.input for part in self.parts if isinstance(part, OnInput))
+
+    @cached_property
     def indicators(self) -> tuple[Indicator, ...]:
         """At any depth, those on an input's bars included."""
         return tuple(part for part in self.parts if isinstance(part, Indicator))

@@ -10,9 +10,11 @@ import pandas as pd
 from gp_strategies.errors import InputError
 from gp_strategies.features.foresight import future_in
 from gp_strategies.features.indicators import BUILTIN, compute
-from gp_strategies.features.indicators.computing import check_causal, tolerance
-from gp_strategies.features.indicators.ties import TIE, with_exact_ties
-from gp_strategies.features.operations import calculated, compared, crossed, lagged
+from gp_strategies.features.indicators.bars import plain_bars
+from gp_strategies.features.indicators.computing import check_causal, compute_users, tolerance
+from gp_strategies.features.indicators.ties import TIE
+from gp_strategies.features.indicators.windows import bottom, lagged, top
+from gp_strategies.features.operations import calculated, compared, crossed
 from gp_strategies.features.predicates import Crossing, LevelPredicate, Predicate
 from gp_strategies.features.recent import Recent
 from gp_strategies.features.values import Arithmetic, Column, Indicator, Lag, OnInput, Operand, Rank, Value
@@ -37,8 +39,7 @@ class Readings:
         ranks: Callable[[Rank], np.ndarray] | None = None,
         on_inputs: dict[Input, "Readings"] | None = None,
     ) -> None:
-        # ta needs a plain index.
-        self._bars = with_exact_ties(prices.bars.reset_index(names="Time"))
+        self._bars, self._length = plain_bars(prices.bars), len(prices)
         self._prices, self._level_window, self._ranks = prices, level_window, ranks
         self._on_inputs = {} if on_inputs is None else on_inputs
         self._levels: dict[Value, np.ndarray] = {}
@@ -74,8 +75,8 @@ class Readings:
         """Whether it changes when the same bars come at another time of day."""
         if indicator.name in BUILTIN:
             return indicator.name == "HOUR"
-        later = self._users_bars.assign(Time=self._bars["Time"] + pd.Timedelta(hours=7, minutes=37))
-        return not np.array_equal(compute(indicator, later), self.values(indicator), equal_nan=True)
+        later = self._users_bars.assign(Time=self._bars.Time + pd.Timedelta(hours=7, minutes=37))
+        return not np.array_equal(compute_users(indicator, later), self.values(indicator), equal_nan=True)
 
     def truth(self, predicate: Predicate) -> np.ndarray:
         if isinstance(predicate, LevelPredicate):
@@ -83,7 +84,7 @@ class Readings:
         left, right = (self.values(side) if isinstance(side, Value) else side for side in predicate.operands)
         is_true = compared(left, predicate.sign, right, *tolerance(*predicate.operands))
         if not np.ndim(is_true):
-            is_true = np.full(len(self._bars), is_true)
+            is_true = np.full(self._length, is_true)
         if isinstance(predicate, Crossing):
             is_true = crossed(is_true)
             is_true[: self.defined_from(predicate)] = False
@@ -91,16 +92,14 @@ class Readings:
 
     def defined_from(self, predicate: Predicate) -> int:
         earlier_bars = {LevelPredicate: self._level_window, Crossing: 1}.get(type(predicate), 0)
-        return min(max(map(self._warm_up, predicate.operands)) + earlier_bars, len(self._bars))
+        return min(max(map(self._warm_up, predicate.values), default=0) + earlier_bars, self._length)
 
-    def _warm_up(self, operand: Operand) -> int:
-        if not isinstance(operand, Value):
-            return 0
-        if isinstance(operand, Rank):
-            return self._warm_up(operand.value)
-        if operand not in self._warm_ups:
-            self.values(operand)
-        return self._warm_ups[operand]
+    def _warm_up(self, value: Value) -> int:
+        if isinstance(value, Rank):
+            return self._warm_up(value.value)
+        if value not in self._warm_ups:
+            self.values(value)
+        return self._warm_ups[value]
 
     def _values(self, operand: Operand) -> np.ndarray:
         values = self._computed(operand)
@@ -111,7 +110,11 @@ class Readings:
     def _computed(self, operand: Operand) -> np.ndarray:
         match operand:
             case Indicator(name):
-                return compute(operand, self._bars if name in BUILTIN else self._users_bars)
+                return (
+                    compute(operand, self._bars)
+                    if name in BUILTIN
+                    else compute_users(operand, self._users_bars)
+                )
             case Column(name):
                 return self._prices.further[
                     self._prices.columns.name_of(name, self._prices.symbol)
@@ -126,7 +129,7 @@ class Readings:
             case Rank():
                 assert self._ranks, "only Features knows the other symbols"
                 return self._ranks(operand)
-        return np.full(len(self._bars), float(operand))
+        return np.full(self._length, float(operand))
 
     def _on(self, source: Input) -> "Readings":
         if source not in self._on_inputs:
@@ -151,7 +154,7 @@ class Readings:
         for source in prices.inputs:
             for name, column in source.prices.bars.items():
                 more[f"{source.name}.{name}"] = source.as_known(column.to_numpy(), prices.times)
-        return pd.DataFrame(dict(self._bars.items()) | {n: more[n] for n in more if n not in self._bars})
+        return pd.DataFrame(self._bars._asdict() | {n: more[n] for n in more if n not in self._bars._fields})
 
     @contextmanager
     def _telling_of_withheld_columns(self) -> Iterator[None]:
@@ -164,8 +167,8 @@ class Readings:
 
 def levels(values: np.ndarray, window: int, relative: float = TIE, absolute: float = 0) -> np.ndarray:
     """0 to 4: the fifth of the previous `window` values' range in which each value lies."""
-    previous = pd.Series(values).shift().rolling(window)
-    low, high = previous.min().to_numpy(), previous.max().to_numpy()
+    previous = lagged(values, 1)
+    low, high = bottom(previous, window), top(previous, window)
     rise, span = values - low, high - low
     # An edge is a sum of two values, and has the noise of both however near to 0 it lies.
     slack = relative * np.maximum(np.abs(low), np.abs(high)) + absolute

@@ -66,13 +66,21 @@ class Market:
 
     def on_calendar(self, symbol: int, values: np.ndarray) -> np.ndarray:
         """For each slot, the value of the symbol's latest bar, or before its listing that of its first."""
-        if len(values) == len(self.times):
-            return values
-        return np.repeat(values, np.diff(self.slots[symbol][1:], prepend=0, append=len(self.times)))
+        return values if (stays := self._stays[symbol]) is None else values.repeat(stays)
 
-    def slot(self, symbol: int, bar: int) -> int:
-        """A bar past the symbol's last is past the market's last slot."""
-        return int(self.slots[symbol][bar]) if bar < len(self.prices[symbol]) else len(self.times)
+    @cached_property
+    def _stays(self) -> list[np.ndarray | None]:
+        """For each symbol that lacks some slots, how many each of its bars stands for."""
+        count = len(self.times)
+        return [np.diff(own[1:], prepend=0, append=count) if len(own) < count else None for own in self.slots]
+
+    def slots_of(self, bars: np.ndarray) -> np.ndarray:
+        """With symbols along the last axis. A bar past a symbol's last is past the market's last slot."""
+        slots = np.empty_like(bars)
+        for symbol, own in enumerate(self.slots):
+            its = bars[..., symbol]
+            slots[..., symbol] = np.where(its < len(own), own.take(its, mode="clip"), len(self.times))
+        return slots
 
     def bars(self, symbol: int, first: int, last: int) -> tuple[int, int]:
         """A symbol's first and last bar inside two slots."""

@@ -38,9 +38,7 @@ def defined_in_time(
             max((bars_before(one.times, each.known[0]) for each in inputs), default=0)
             for one in market.prices
         ]
-        return np.array(
-            [market.slot(symbol, max(wait + allowed, starts[symbol])) for symbol, wait in enumerate(waits)]
-        )
+        return market.slots_of(np.maximum(np.add(waits, allowed), starts))
 
     defined_from = features.bits(pool.predicates).defined_from
     kept = [

@@ -12,6 +12,7 @@ from hypothesis import given, settings
 import gp_strategies as gps
 from gp_strategies.errors import InputError
 from gp_strategies.features.indicators import BUILTIN, compute
+from gp_strategies.features.indicators.bars import plain_bars
 from gp_strategies.features.indicators.computing import tolerance
 from gp_strategies.features.readings import levels
 from gp_strategies.output.export import export
@@ -72,7 +73,7 @@ def every_indicator(request):
     ours, scripts = [], []
     for name in TRANSLATED:
         indicator = example(name, periods)
-        values = compute(indicator, bars.reset_index(names="Time"))
+        values = compute(indicator, plain_bars(bars))
         saved = saved_rule(parse_rule(rule_on(indicator, values)))
         ours.append((bars, values, saved))
         script = export(saved, "pine")

@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 
 import gp_strategies as gps
 from gp_strategies.features.indicators import BUILTIN, compute
+from gp_strategies.features.indicators.bars import plain_bars
 from gp_strategies.market.halts import halted
 from gp_strategies.market.sources import load_all
 from gp_strategies.output.export import export
@@ -106,7 +107,7 @@ def test_random_rules_give_our_positions(rule):
 @pytest.mark.parametrize("name", BUILTIN)
 def test_every_indicator_gives_our_decisions(name):
     indicator, bars = example(name), bars_for(name, BARS)
-    saved = saved_rule(parse_rule(rule_on(indicator, compute(indicator, bars.reset_index(names="Time")))))
+    saved = saved_rule(parse_rule(rule_on(indicator, compute(indicator, plain_bars(bars)))))
     expected = pd.Series(our_decisions(saved, bars)).map({1: 1, -1: 0})
     assert expected.nunique() == 2
     np.testing.assert_array_equal(imported(saved).decisions(bars), expected)

@@ -8,6 +8,7 @@ import ta
 import talib
 
 from gp_strategies.features.indicators import BUILTIN, compute
+from gp_strategies.features.indicators.bars import Bars, plain_bars
 from gp_strategies.features.indicators.computing import filled
 from tests.made_up import random_bars
 from tests.output.exporting import FLAT, example, halted_bars
@@ -122,7 +123,7 @@ REFERENCE = {
 
 
 def values(name, bars, *periods):
-    return compute(example(name, *periods), bars.reset_index(drop=True).assign(Time=times_of(bars)))
+    return compute(example(name, *periods), plain_bars(bars.set_axis(times_of(bars))))
 
 
 @every_indicator
@@ -130,7 +131,7 @@ def values(name, bars, *periods):
 @pytest.mark.parametrize("bars", [BARS, BARS.round(1)], ids=["smooth", "with ties"])
 def test_it_equals_its_reference(name, periods, bars):
     ours = values(name, bars, periods)
-    theirs = filled(pd.Series(REFERENCE[name][1](bars, *example(name, periods).parameters)))
+    theirs = filled(np.asarray(REFERENCE[name][1](bars, *example(name, periods).parameters), float))
     warm = ~np.isnan(ours)
     assert warm.sum() > 100
     np.testing.assert_allclose(ours[warm], theirs[warm], rtol=1e-8, atol=1e-8)
@@ -175,7 +176,7 @@ def test_a_halt_leaves_no_rounding_noise(name, period):
         settled = found[FLAT.start + 4 * period - 1 : FLAT.stop]
         assert np.isfinite(settled).all()
         if name in UNDEFINED_WHEN_HALTED:
-            raw = BUILTIN[name](halted_bars(seed=seed).reset_index(), *example(name, (period, 3)).parameters)
+            raw = BUILTIN[name](plain_bars(halted_bars(seed=seed)), *example(name, (period, 3)).parameters)
             assert not np.isfinite(raw[FLAT.start + 4 * period - 1 : FLAT.stop]).any()
             assert (settled == settled[0]).all()
         elif name in ZERO_WHEN_HALTED:
@@ -210,15 +211,16 @@ def test_scaling_changes_only_the_unit(name, columns, in_that_unit):
 
 @every_indicator
 def test_a_period_beyond_the_bars_is_undefined_without_being_computed(name):
+    only_closes = Bars(None, None, None, None, [None] * len(BARS), None)
     for place in range(len(BUILTIN[name].periods)):
         periods = [2] * len(BUILTIN[name].periods)
         periods[place] = len(BARS) + 1
-        assert BUILTIN[name](BARS, *periods).isna().all()
-        assert np.isnan(compute(example(name, tuple(periods)), BARS[[]])).all()
+        assert np.isnan(BUILTIN[name](plain_bars(BARS), *periods)).all()
+        assert np.isnan(compute(example(name, tuple(periods)), only_closes)).all()
 
 
 def test_an_undefined_value_repeats_the_last_defined_one():
-    raw = pd.Series([np.nan, np.inf, 1, np.nan, -np.inf, 2])
+    raw = np.array([np.nan, np.inf, 1, np.nan, -np.inf, 2])
     np.testing.assert_array_equal(filled(raw), [np.nan, np.nan, 1, 1, 1, 2])
 
 

@@ -9,7 +9,7 @@ import talib
 import gp_strategies as gps
 from gp_strategies.features.bits import unpack
 from gp_strategies.features.indicators import BUILTIN
-from gp_strategies.features.indicators.ties import with_exact_ties
+from gp_strategies.features.indicators.bars import plain_bars
 from gp_strategies.features.readings import Readings, levels
 from gp_strategies.features.values import Indicator
 from gp_strategies.market.prices import Prices
@@ -91,10 +91,10 @@ def test_a_value_that_is_tied_with_an_edge_has_reached_it(values, level):
 
 def test_later_bars_play_no_part_in_making_ties_exact():
     bars = in_another_unit(penny_bars(), 3.7)
-    whole = with_exact_ties(bars)
-    assert whole.Close.nunique() == penny_bars().Close.nunique() < bars.Close.nunique()
+    whole = np.array(plain_bars(bars)[1:])
+    assert len(set(plain_bars(bars).Close)) == penny_bars().Close.nunique() < bars.Close.nunique()
     for cut in (0, 1, 50, 700):
-        assert with_exact_ties(bars[:cut]).equals(whole[:cut])
+        np.testing.assert_array_equal(plain_bars(bars[:cut])[1:], whole[:, :cut])
 
 
 def test_pruning_infers_nothing_between_thresholds_that_one_value_ties_with():

@@ -1,27 +1,28 @@
 """The calendar and the clock, read from a bar's stamp."""
 
-import pandas as pd
+import numpy as np
 
+from gp_strategies.features.indicators.bars import Bars
 from gp_strategies.features.indicators.catalogue import builtin
 
 
 @builtin("WEEKDAY", "the day of the week (Monday is 1)", pine="(dayofweek + 5) % 7 + 1")
-def weekday(bars: pd.DataFrame) -> pd.Series:
-    return bars.Time.dt.day_of_week + 1
+def weekday(bars: Bars) -> np.ndarray:
+    return np.asarray(bars.Time.day_of_week + 1)
 
 
 @builtin("DAY", "the day of the month", pine="dayofmonth")
-def day(bars: pd.DataFrame) -> pd.Series:
-    return bars.Time.dt.day
+def day(bars: Bars) -> np.ndarray:
+    return np.asarray(bars.Time.day)
 
 
 @builtin("MONTH", "the month (January is 1)", pine="month")
-def month(bars: pd.DataFrame) -> pd.Series:
-    return bars.Time.dt.month
+def month(bars: Bars) -> np.ndarray:
+    return np.asarray(bars.Time.month)
 
 
 @builtin(
     "HOUR", "the hour of the day", pine="timeframe.isintraday ? hour + minute / 60.0 + second / 3600.0 : 0"
 )
-def hour(bars: pd.DataFrame) -> pd.Series:
-    return bars.Time.dt.hour + bars.Time.dt.minute / 60 + bars.Time.dt.second / 3600
+def hour(bars: Bars) -> np.ndarray:
+    return np.asarray(bars.Time.hour + bars.Time.minute / 60 + bars.Time.second / 3600)

@@ -5,12 +5,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-import pandas as pd
+import numpy as np
 
+from gp_strategies.features.indicators.bars import Bars
 from gp_strategies.features.indicators.ties import NOISE
 from gp_strategies.plugins import Registry
 
-Formula = Callable[..., pd.Series]
+Formula = Callable[..., np.ndarray]
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,8 @@ class Definition:
         """The names of the formula's parameters."""
         return list(inspect.signature(self.formula).parameters)[1:]
 
-    def __call__(self, bars: pd.DataFrame, *periods: float) -> pd.Series:
+    @np.errstate(all="ignore")
+    def __call__(self, bars: Bars, *periods: float) -> np.ndarray:
         return self.formula(bars, *periods)
 
 

@@ -1,11 +1,13 @@
 """An indicator's values, and the check that a user's indicator doesn't look ahead."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
 
 from gp_strategies.errors import InputError
+from gp_strategies.features.indicators.bars import Bars
 from gp_strategies.features.indicators.catalogue import BUILTIN, INDICATORS
 from gp_strategies.features.indicators.ties import NOISE, TIE, snapped
 from gp_strategies.features.values import Arithmetic, Indicator, Lag, OnInput, Operand
@@ -15,17 +17,27 @@ PROBES = 24
 MAX_LOOPED_PERIODS = 100_000
 
 
-def compute(indicator: Indicator, bars: pd.DataFrame) -> np.ndarray:
-    """`bars` come from `with_exact_ties`, so a formula may compare one price with another directly."""
-    if indicator.name not in BUILTIN:
-        return filled(pd.Series(_users_values(indicator, bars)))
-    if max(indicator.parameters, default=0) > len(bars):
-        return np.full(len(bars), np.nan)
+def compute(indicator: Indicator, bars: Bars) -> np.ndarray:
+    """A built-in indicator."""
     definition = BUILTIN[indicator.name]
-    values = filled(definition(bars, *indicator.parameters))
-    return values if definition.has_unit else snapped(values)
+    return evaluated(definition.formula, bars, indicator.parameters, snap=not definition.has_unit)
 
 
+def evaluated(
+    formula: Callable[..., np.ndarray], bars: Bars, periods: tuple[float, ...], snap: bool
+) -> np.ndarray:
+    if max(periods, default=1) > len(bars.Close):
+        return np.full(len(bars.Close), np.nan)
+    with np.errstate(all="ignore"):
+        values = filled(np.asarray(formula(bars, *periods), float))
+    return snapped(values) if snap else values
+
+
+def compute_users(indicator: Indicator, bars: pd.DataFrame) -> np.ndarray:
+    return filled(_users_values(indicator, bars))
+
+
+@lru_cache(4096)
 def tolerance(*operands: Operand) -> tuple[float, float]:
     """How near these must be to be tied, relatively and absolutely. The most exact one decides."""
     relative, absolute = zip(*map(_noise, operands))
@@ -55,13 +67,13 @@ def refuse_slow(indicators: Iterable[Indicator], owner: str) -> None:
         )
 
 
-def filled(readings: pd.Series) -> np.ndarray:
+def filled(values: np.ndarray) -> np.ndarray:
     """NaN while warming up. After that, an undefined or infinite value repeats the last defined one."""
-    values = readings.to_numpy(float)
     defined = np.isfinite(values)
-    if np.isnan(values[: np.count_nonzero(~defined)]).all():
+    if np.isnan(values[: len(values) - np.count_nonzero(defined)]).all():
         return values  # only the warm-up is undefined
-    return readings.where(defined).ffill().to_numpy(float)
+    latest = np.maximum.accumulate(np.where(defined, np.arange(len(values)), 0))
+    return np.where(defined, values, np.nan)[latest]
 
 
 def check_causal(indicator: Indicator, bars: pd.DataFrame) -> None:

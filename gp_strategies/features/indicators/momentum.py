@@ -1,13 +1,20 @@
 """Oscillators and rates of change."""
 
 import numpy as np
-import pandas as pd
 import ta
 
+from gp_strategies.features.indicators.bars import Bars
 from gp_strategies.features.indicators.catalogue import builtin
-from gp_strategies.features.indicators.smoothing import thirds
+from gp_strategies.features.indicators.smoothing import mean, series, smooth, thirds
 from gp_strategies.features.indicators.ties import excess
 from gp_strategies.features.indicators.volatility import true_range
+from gp_strategies.features.indicators.windows import (
+    bottom,
+    lagged,
+    percent_change,
+    top,
+    total,
+)
 
 
 @builtin(
@@ -23,37 +30,38 @@ from gp_strategies.features.indicators.volatility import true_range
     strength
     """,
 )
-def rsi(bars: pd.DataFrame, n: int) -> pd.Series:
-    # ta's formula on plain arrays, in a third of the time.
-    close = bars.Close.to_numpy()
-    move = np.diff(close, prepend=close[0])
-    sides = pd.DataFrame(np.maximum([move, -move], 0).T, copy=False)
-    gain, loss = sides.ewm(alpha=1 / n, min_periods=n, adjust=False).mean().to_numpy().T
-    with np.errstate(all="ignore"):
-        strength = np.where(loss == 0, 100, 100 - 100 / (1 + gain / loss))
+def rsi(bars: Bars, n: int) -> np.ndarray:
+    move = bars.Close - lagged(bars.Close, 1)
+    move[0] = 0
+    gain, loss = smooth(np.maximum(move, 0), 1 / n, n), smooth(np.maximum(-move, 0), 1 / n, n)
+    strength = np.where(loss == 0, 100, 100 - 100 / (1 + gain / loss))
     # An unchanged close leaves the RSI as it was. ta's moves by rounding, which a level would magnify.
-    bar = np.arange(len(close))
-    latest = np.maximum.accumulate(np.where((move == 0) & (bar >= n) & (n > 1), 0, bar))
-    return pd.Series(strength[latest], bars.index, copy=False)
+    bar = np.arange(len(move))
+    return strength[np.maximum.accumulate(np.where((move == 0) & (bar >= n), 0, bar))] if n > 1 else strength
+
+
+def fast_stochastic(bars: Bars, n: int) -> np.ndarray:
+    least = bottom(bars.Low, n)
+    return 100 * (bars.Close - least) / (top(bars.High, n) - least)
 
 
 @builtin("STOCH", "the {n}/{m} slow stochastic", pine="mean(100 + WILLIAMS_R(n), m)")
-def stoch(bars: pd.DataFrame, n: int, m: int) -> pd.Series:
-    return ta.momentum.stoch_signal(bars.High, bars.Low, bars.Close, n, m)
+def stoch(bars: Bars, n: int, m: int) -> np.ndarray:
+    return mean(fast_stochastic(bars, n), m)
 
 
 @builtin("KDJ_K", "the {n}-bar KDJ's K line", pine="thirds(100 + WILLIAMS_R(n))")
-def kdj_k(bars: pd.DataFrame, n: int) -> pd.Series:
-    return thirds(ta.momentum.stoch(bars.High, bars.Low, bars.Close, n))
+def kdj_k(bars: Bars, n: int) -> np.ndarray:
+    return thirds(fast_stochastic(bars, n))
 
 
 @builtin("KDJ_D", "the {n}-bar KDJ's D line", pine="thirds(KDJ_K(n))")
-def kdj_d(bars: pd.DataFrame, n: int) -> pd.Series:
+def kdj_d(bars: Bars, n: int) -> np.ndarray:
     return thirds(kdj_k(bars, n))
 
 
 @builtin("KDJ_J", "the {n}-bar KDJ's J line", pine="3 * KDJ_K(n) - 2 * KDJ_D(n)")
-def kdj_j(bars: pd.DataFrame, n: int) -> pd.Series:
+def kdj_j(bars: Bars, n: int) -> np.ndarray:
     k = kdj_k(bars, n)
     return 3 * k - 2 * thirds(k)
 
@@ -63,8 +71,9 @@ def kdj_j(bars: pd.DataFrame, n: int) -> pd.Series:
     "the {n}-bar Williams %R",
     pine="100 * ratio(close - top(high, n), excess(top(high, n), bottom(low, n)))",
 )
-def williams_r(bars: pd.DataFrame, n: int) -> pd.Series:
-    return ta.momentum.williams_r(bars.High, bars.Low, bars.Close, n)
+def williams_r(bars: Bars, n: int) -> np.ndarray:
+    peak = top(bars.High, n)
+    return -100 * (peak - bars.Close) / (peak - bottom(bars.Low, n))
 
 
 @builtin(
@@ -76,29 +85,25 @@ def williams_r(bars: pd.DataFrame, n: int) -> pd.Series:
     ratio(excess(strength, least), excess(top(strength, n), least))
     """,
 )
-def stoch_rsi(bars: pd.DataFrame, n: int) -> pd.Series:
-    # ta's formula on our RSI, which stands still on a flat stretch.
+def stoch_rsi(bars: Bars, n: int) -> np.ndarray:
     strength = rsi(bars, n)
-    least = strength.rolling(n).min()
-    return excess(strength, least) / excess(strength.rolling(n).max(), least)
+    least = bottom(strength, n)
+    return excess(strength, least) / excess(top(strength, n), least)
 
 
 @builtin("ROC", "the {n}-bar change in percent", pine="percentChange(close, n)")
-def roc(bars: pd.DataFrame, n: int) -> pd.Series:
-    # ta's formula on plain arrays, since ranks ask it of hundreds of symbols.
-    close, before = bars.Close.to_numpy(), bars.Close.shift(n).to_numpy()
-    with np.errstate(all="ignore"):
-        return pd.Series((close - before) / before * 100, bars.index, copy=False)
+def roc(bars: Bars, n: int) -> np.ndarray:
+    return percent_change(bars.Close, n)
 
 
 @builtin("GAP", "the opening gap in percent", pine="math.round(1e6 * (open / close[1] - 1)) / 1e4")
-def gap(bars: pd.DataFrame) -> pd.Series:
+def gap(bars: Bars) -> np.ndarray:
     # Rounded, so that no gap stays exactly 0 after prices are adjusted.
-    return (100 * (bars.Open / bars.Close.shift() - 1)).round(4)
+    return (100 * (bars.Open / lagged(bars.Close, 1) - 1)).round(4)
 
 
 @builtin("BODY", "the change from open to close in percent", pine="100 * (close / open - 1)")
-def body(bars: pd.DataFrame) -> pd.Series:
+def body(bars: Bars) -> np.ndarray:
     return 100 * (bars.Close / bars.Open - 1)
 
 
@@ -110,8 +115,8 @@ def body(bars: pd.DataFrame) -> pd.Series:
     100 * ratio(expMean(expMean(move, slow), fast), expMean(expMean(math.abs(move), slow), fast))
     """,
 )
-def tsi(bars: pd.DataFrame, slow: int, fast: int) -> pd.Series:
-    return ta.momentum.tsi(bars.Close, slow, fast)
+def tsi(bars: Bars, slow: int, fast: int) -> np.ndarray:
+    return ta.momentum.tsi(series(bars.Close), slow, fast).to_numpy()
 
 
 @builtin(
@@ -119,8 +124,8 @@ def tsi(bars: pd.DataFrame, slow: int, fast: int) -> pd.Series:
     "the {fast}/{slow} percentage price oscillator",
     pine="100 * MACD(fast, slow) / expMean(close, slow)",
 )
-def ppo(bars: pd.DataFrame, fast: int, slow: int) -> pd.Series:
-    return ta.momentum.ppo(bars.Close, slow, fast)
+def ppo(bars: Bars, fast: int, slow: int) -> np.ndarray:
+    return ta.momentum.ppo(series(bars.Close), slow, fast).to_numpy()
 
 
 @builtin(
@@ -129,9 +134,9 @@ def ppo(bars: pd.DataFrame, fast: int, slow: int) -> pd.Series:
     pine="excess(mean(hl2, fast), mean(hl2, slow))",
     has_unit=True,
 )
-def awesome(bars: pd.DataFrame, fast: int, slow: int) -> pd.Series:
+def awesome(bars: Bars, fast: int, slow: int) -> np.ndarray:
     middle = (bars.High + bars.Low) / 2
-    return excess(middle.rolling(fast).mean(), middle.rolling(slow).mean())
+    return excess(mean(middle, fast), mean(middle, slow))
 
 
 @builtin(
@@ -146,7 +151,7 @@ def awesome(bars: pd.DataFrame, fast: int, slow: int) -> pd.Series:
     100 * (4 * quick + 2 * middle + slow) / 7
     """,
 )
-def ultimate(bars: pd.DataFrame, n: int) -> pd.Series:
-    # ta's formula over n, 2n and 4n bars, without its slow row-wise minimum.
-    pressure, span = bars.Close - np.minimum(bars.Low, bars.Close.shift()), true_range(bars)
-    return sum(4 / k * pressure.rolling(k * n).sum() / span.rolling(k * n).sum() for k in (1, 2, 4)) * 100 / 7
+def ultimate(bars: Bars, n: int) -> np.ndarray:
+    pressure, span = bars.Close - np.minimum(bars.Low, lagged(bars.Close, 1)), true_range(bars)
+    quick, middle, slow = (total(pressure, k * n) / total(span, k * n) for k in (1, 2, 4))
+    return 100 * (4 * quick + 2 * middle + slow) / 7

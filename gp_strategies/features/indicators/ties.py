@@ -1,7 +1,6 @@
 """What keeps rounding noise from deciding anything. The Python export copies these functions."""
 
 import numpy as np
-import pandas as pd
 
 # Values this close, relatively, are tied.
 TIE = 1e-12
@@ -14,16 +13,15 @@ def above(
 ) -> np.ndarray:
     """`left > right` by more than the tolerance. A number's bound costs no pass over the bars."""
     if not isinstance(left, np.ndarray):
-        return np.less(right, left - (relative * np.abs(left) + absolute))
+        return np.less(right, left - (relative * abs(left) + absolute))
     return np.greater(left, right + (relative * np.abs(right) + absolute))
 
 
-def excess(left: pd.Series, right: pd.Series) -> pd.Series:
+def excess(left: np.ndarray, right: np.ndarray) -> np.ndarray:
     """`left - right`, and exactly 0 on a tie."""
-    subtracted = right.to_numpy()
-    difference = left.to_numpy() - subtracted
-    difference[np.abs(difference) <= TIE * np.abs(subtracted)] = 0
-    return pd.Series(difference, left.index, copy=False)
+    difference = left - right
+    difference[np.abs(difference) <= TIE * np.abs(right)] = 0
+    return difference
 
 
 def snapped(values: np.ndarray) -> np.ndarray:
@@ -32,15 +30,14 @@ def snapped(values: np.ndarray) -> np.ndarray:
     return np.where(np.abs(values - near) < NOISE * (1 + np.abs(near)), near, values)
 
 
-def with_exact_ties(bars: pd.DataFrame) -> pd.DataFrame:
-    """The bars, with tied prices all made equal to the earliest of them."""
-    columns = bars.columns.intersection(["Open", "High", "Low", "Close"])
-    prices = bars[columns].to_numpy(float).flatten()
-    rising = np.sort(prices)
+def with_exact_ties(columns: np.ndarray) -> np.ndarray:
+    """Prices by column and bar, with tied ones all made equal to the earliest of them."""
+    rising = np.sort(columns, axis=None)
     starts = np.append(True, ~(np.diff(rising) <= TIE * np.abs(rising[1:])))
     if np.array_equal(starts[1:], rising[1:] != rising[:-1]):
-        return bars
+        return columns
+    prices = columns.T.flatten()
     order = np.argsort(prices)
     earliest = np.minimum.reduceat(order, np.flatnonzero(starts))
     prices[order] = prices[earliest[np.cumsum(starts) - 1]]
-    return bars.assign(**dict(zip(columns, prices.reshape(len(bars), -1).T, strict=True)))
+    return prices.reshape(-1, len(columns)).T.copy()

@@ -1,53 +1,59 @@
 """Prices, their averages, and measures of trend."""
 
 import numpy as np
-import pandas as pd
-import ta
 
+from gp_strategies.features.indicators.bars import Bars, typical_price
 from gp_strategies.features.indicators.catalogue import builtin
-from gp_strategies.features.indicators.smoothing import wilder
+from gp_strategies.features.indicators.smoothing import exp_mean, mean, wilder
 from gp_strategies.features.indicators.ties import TIE, excess
 from gp_strategies.features.indicators.volatility import true_range
+from gp_strategies.features.indicators.windows import (
+    bottom,
+    lagged,
+    percent_change,
+    top,
+    total,
+)
 
 
 @builtin("Close", "the close", pine="close", has_unit=True, tie=TIE)
-def close(bars: pd.DataFrame) -> pd.Series:
+def close(bars: Bars) -> np.ndarray:
     return bars.Close
 
 
 @builtin("Open", "the open", pine="open", has_unit=True, tie=TIE)
-def opening(bars: pd.DataFrame) -> pd.Series:
+def opening(bars: Bars) -> np.ndarray:
     return bars.Open
 
 
 @builtin("High", "the high", pine="high", has_unit=True, tie=TIE)
-def high(bars: pd.DataFrame) -> pd.Series:
+def high(bars: Bars) -> np.ndarray:
     return bars.High
 
 
 @builtin("Low", "the low", pine="low", has_unit=True, tie=TIE)
-def low(bars: pd.DataFrame) -> pd.Series:
+def low(bars: Bars) -> np.ndarray:
     return bars.Low
 
 
 @builtin("HIGHEST", "the {n}-bar high", pine="top(high, n)", has_unit=True, tie=TIE)
-def highest(bars: pd.DataFrame, n: int) -> pd.Series:
-    return bars.High.rolling(n).max()
+def highest(bars: Bars, n: int) -> np.ndarray:
+    return top(bars.High, n)
 
 
 @builtin("LOWEST", "the {n}-bar low", pine="bottom(low, n)", has_unit=True, tie=TIE)
-def lowest(bars: pd.DataFrame, n: int) -> pd.Series:
-    return bars.Low.rolling(n).min()
+def lowest(bars: Bars, n: int) -> np.ndarray:
+    return bottom(bars.Low, n)
 
 
 @builtin("SMA", "the {n}-bar average close", pine="mean(close, n)", has_unit=True, tie=TIE)
-def sma(bars: pd.DataFrame, n: int) -> pd.Series:
-    return ta.trend.sma_indicator(bars.Close, n)
+def sma(bars: Bars, n: int) -> np.ndarray:
+    return mean(bars.Close, n)
 
 
 @builtin("EMA", "the {n}-bar exponential average close", pine="expMean(close, n)", has_unit=True, tie=TIE)
-def ema(bars: pd.DataFrame, n: int) -> pd.Series:
-    return ta.trend.ema_indicator(bars.Close, n)
+def ema(bars: Bars, n: int) -> np.ndarray:
+    return exp_mean(bars.Close, n)
 
 
 @builtin(
@@ -56,7 +62,7 @@ def ema(bars: pd.DataFrame, n: int) -> pd.Series:
     pine="excess(expMean(close, fast), expMean(close, slow))",
     has_unit=True,
 )
-def macd(bars: pd.DataFrame, fast: int, slow: int) -> pd.Series:
+def macd(bars: Bars, fast: int, slow: int) -> np.ndarray:
     return excess(ema(bars, fast), ema(bars, slow))
 
 
@@ -66,14 +72,13 @@ def macd(bars: pd.DataFrame, fast: int, slow: int) -> pd.Series:
     pine="expMean(MACD(fast, slow), m)",
     has_unit=True,
 )
-def macd_signal(bars: pd.DataFrame, fast: int, slow: int, m: int) -> pd.Series:
-    return ta.trend.ema_indicator(macd(bars, fast, slow), m)
+def macd_signal(bars: Bars, fast: int, slow: int, m: int) -> np.ndarray:
+    return exp_mean(macd(bars, fast, slow), m)
 
 
 @builtin("TRIX", "the {n}-bar TRIX", pine="percentChange(expMean(expMean(expMean(close, n), n), n), 1)")
-def trix(bars: pd.DataFrame, n: int) -> pd.Series:
-    # With a period of 1, ta measures the first bar against the mean of all closes, later ones included.
-    return ta.trend.trix(bars.Close, n).where(np.arange(len(bars)) > 0)
+def trix(bars: Bars, n: int) -> np.ndarray:
+    return percent_change(exp_mean(exp_mean(ema(bars, n), n), n), 1)
 
 
 @builtin(
@@ -89,13 +94,20 @@ def trix(bars: pd.DataFrame, n: int) -> pd.Series:
     """,
     loops=True,
 )
-def cci(bars: pd.DataFrame, n: int) -> pd.Series:
-    # ta's formula, looping over the period instead of the bars.
-    typical = (bars.High + bars.Low + bars.Close) / 3
-    mean = typical.rolling(n).mean()
-    padded, centre = np.r_[np.full(n - 1, np.nan), typical], mean.to_numpy()
-    deviation = sum(np.abs(padded[lag : lag + len(bars)] - centre) for lag in range(n)) / n
-    return excess(typical, mean) / (0.015 * np.where(deviation > TIE * centre, deviation, np.nan))
+def cci(bars: Bars, n: int) -> np.ndarray:
+    typical = typical_price(bars)
+    centre, padded = mean(typical, n), np.append(np.full(n - 1, np.nan), typical)
+    distance = sum(np.abs(padded[lag : lag + len(typical)] - centre) for lag in range(n)) / n
+    return excess(typical, centre) / (0.015 * np.where(distance > TIE * centre, distance, np.nan))
+
+
+def peak_age(values: np.ndarray, n: int) -> np.ndarray:
+    """The bars since the top of the last n + 1 values. The oldest of equal ones counts."""
+    padded, peak = np.append(np.full(n, np.nan), values), top(values, n + 1)
+    age = np.full(len(values), np.nan)
+    for lag in range(n + 1):
+        age[padded[n - lag : len(padded) - lag] == peak] = lag
+    return age
 
 
 @builtin(
@@ -104,16 +116,8 @@ def cci(bars: pd.DataFrame, n: int) -> pd.Series:
     pine="100.0 * (peakAge(-low, n) - peakAge(high, n)) / n",
     loops=True,
 )
-def aroon(bars: pd.DataFrame, n: int) -> pd.Series:
-    # ta's formula, looping over the period instead of the bars. The oldest of equal extremes counts.
-    ages = []
-    for price in (bars.High, -bars.Low):
-        padded, top = np.r_[np.full(n, np.nan), price], price.rolling(n + 1).max().to_numpy()
-        age = np.full(len(bars), np.nan)
-        for lag in range(n + 1):
-            age[padded[n - lag : len(padded) - lag] == top] = lag
-        ages.append(age)
-    return pd.Series(100 * (ages[1] - ages[0]) / n, bars.index)
+def aroon(bars: Bars, n: int) -> np.ndarray:
+    return 100 * (peak_age(-bars.Low, n) - peak_age(bars.High, n)) / n
 
 
 @builtin(
@@ -126,14 +130,14 @@ def aroon(bars: pd.DataFrame, n: int) -> pd.Series:
     wilder(na(plus) ? na : nz(100 * ratio(math.abs(plus - minus), plus + minus)), n)
     """,
 )
-def adx(bars: pd.DataFrame, n: int) -> pd.Series:
-    # ta's formula without its loops. The true range cancels out of the directional index.
-    up, down = bars.High.diff(), -bars.Low.diff()
+def adx(bars: Bars, n: int) -> np.ndarray:
+    # The true range cancels out of the directional index.
+    up, down = bars.High - lagged(bars.High, 1), lagged(bars.Low, 1) - bars.Low
     ends = bars.High + bars.Low
-    lead = excess(ends, ends.shift())  # up less down, tied on the scale of the prices
-    plus, minus = wilder(up.clip(lower=0) * (lead > 0), n), wilder(down.clip(lower=0) * (lead < 0), n)
-    total = plus + minus
-    return wilder(100 * (plus - minus).abs() / total.mask(total == 0, 1), n)
+    lead = excess(ends, lagged(ends, 1))  # up less down, tied on the scale of the prices
+    plus, minus = wilder(np.maximum(up, 0) * (lead > 0), n), wilder(np.maximum(down, 0) * (lead < 0), n)
+    both = plus + minus
+    return wilder(100 * np.abs(plus - minus) / np.where(both == 0, 1, both), n)
 
 
 @builtin(
@@ -141,7 +145,6 @@ def adx(bars: pd.DataFrame, n: int) -> pd.Series:
     "the gap between the {n}-bar vortex lines",
     pine="ratio(total(math.abs(high - low[1]) - math.abs(low - high[1]), n), total(trueRange(high, low), n))",
 )
-def vortex(bars: pd.DataFrame, n: int) -> pd.Series:
-    # ta's formula, which there starts from the mean of all closes, later ones included.
-    rise, fall = (bars.High - bars.Low.shift()).abs(), (bars.Low - bars.High.shift()).abs()
-    return (rise - fall).rolling(n).sum() / true_range(bars).rolling(n).sum()
+def vortex(bars: Bars, n: int) -> np.ndarray:
+    rise, fall = np.abs(bars.High - lagged(bars.Low, 1)), np.abs(bars.Low - lagged(bars.High, 1))
+    return total(rise - fall, n) / total(true_range(bars), n)

@@ -1,33 +1,39 @@
 """Ranges, bands and channels."""
 
 import numpy as np
-import pandas as pd
 import ta
 
+from gp_strategies.features.indicators.bars import Bars, typical_price
 from gp_strategies.features.indicators.catalogue import builtin
-from gp_strategies.features.indicators.smoothing import wilder
-from gp_strategies.features.indicators.windows import deviation
+from gp_strategies.features.indicators.smoothing import mean, series, wilder
+from gp_strategies.features.indicators.windows import (
+    bottom,
+    deviation,
+    extreme,
+    lagged,
+    percent_change,
+    top,
+)
 
 
-def true_range(bars: pd.DataFrame) -> pd.Series:
-    high, low, previous = bars.High.to_numpy(), bars.Low.to_numpy(), bars.Close.shift().to_numpy()
-    return pd.Series(np.fmax(high, previous) - np.fmin(low, previous), bars.index)
+def true_range(bars: Bars) -> np.ndarray:
+    previous = lagged(bars.Close, 1)
+    return np.fmax(bars.High, previous) - np.fmin(bars.Low, previous)
 
 
 @builtin("ATR", "the {n}-bar average true range", pine="wilder(trueRange(high, low), n)", has_unit=True)
-def atr(bars: pd.DataFrame, n: int) -> pd.Series:
-    # ta's formula without its loop, and undefined rather than 0 while warming up.
+def atr(bars: Bars, n: int) -> np.ndarray:
     return wilder(true_range(bars), n)
 
 
 @builtin("NATR", "the {n}-bar average true range in percent of the close", pine="100 * ATR(n) / close")
-def natr(bars: pd.DataFrame, n: int) -> pd.Series:
+def natr(bars: Bars, n: int) -> np.ndarray:
     return 100 * atr(bars, n) / bars.Close
 
 
 @builtin("VOLATILITY", "the {n}-bar standard deviation of percent changes", pine="deviation(ROC(1), n)")
-def volatility(bars: pd.DataFrame, n: int) -> pd.Series:
-    return deviation(ta.momentum.roc(bars.Close, 1), n)
+def volatility(bars: Bars, n: int) -> np.ndarray:
+    return deviation(percent_change(bars.Close, 1), n)
 
 
 @builtin(
@@ -35,8 +41,8 @@ def volatility(bars: pd.DataFrame, n: int) -> pd.Series:
     "the close's place in the {n}-bar Bollinger bands (0 to 1)",
     pine="0.5 + ratio(close - SMA(n), 4 * deviation(close, n))",
 )
-def bb_percent(bars: pd.DataFrame, n: int) -> pd.Series:
-    return 0.5 + (bars.Close - bars.Close.rolling(n).mean()) / (4 * deviation(bars.Close, n))
+def bb_percent(bars: Bars, n: int) -> np.ndarray:
+    return 0.5 + (bars.Close - mean(bars.Close, n)) / (4 * deviation(bars.Close, n))
 
 
 @builtin(
@@ -44,8 +50,8 @@ def bb_percent(bars: pd.DataFrame, n: int) -> pd.Series:
     "the width of the {n}-bar Bollinger bands in percent",
     pine="400 * deviation(close, n) / SMA(n)",
 )
-def bb_width(bars: pd.DataFrame, n: int) -> pd.Series:
-    return 400 * deviation(bars.Close, n) / bars.Close.rolling(n).mean()
+def bb_width(bars: Bars, n: int) -> np.ndarray:
+    return 400 * deviation(bars.Close, n) / mean(bars.Close, n)
 
 
 @builtin(
@@ -53,10 +59,8 @@ def bb_width(bars: pd.DataFrame, n: int) -> pd.Series:
     "the close's place in the {n}-bar Keltner channel (0 to 1)",
     pine="0.5 + ratio(close - mean(hlc3, n), 2 * mean(excess(high, low), n))",
 )
-def keltner_percent(bars: pd.DataFrame, n: int) -> pd.Series:
-    # ta's formula, which there has values while warming up.
-    centre = ((bars.High + bars.Low + bars.Close) / 3).rolling(n).mean()
-    return 0.5 + (bars.Close - centre) / (2 * (bars.High - bars.Low).rolling(n).mean())
+def keltner_percent(bars: Bars, n: int) -> np.ndarray:
+    return 0.5 + (bars.Close - mean(typical_price(bars), n)) / (2 * mean(bars.High - bars.Low, n))
 
 
 @builtin(
@@ -64,8 +68,8 @@ def keltner_percent(bars: pd.DataFrame, n: int) -> pd.Series:
     "the width of the {n}-bar high-low channel in percent",
     pine="100 * (top(high, n) - bottom(low, n)) / SMA(n)",
 )
-def donchian_width(bars: pd.DataFrame, n: int) -> pd.Series:
-    return ta.volatility.donchian_channel_wband(bars.High, bars.Low, bars.Close, n)
+def donchian_width(bars: Bars, n: int) -> np.ndarray:
+    return (top(bars.High, n) - bottom(bars.Low, n)) / mean(bars.Close, n) * 100
 
 
 @builtin(
@@ -76,8 +80,8 @@ def donchian_width(bars: pd.DataFrame, n: int) -> pd.Series:
     total(ratio(span, expMean(span, fast)), slow)
     """,
 )
-def mass(bars: pd.DataFrame, fast: int, slow: int) -> pd.Series:
-    return ta.trend.mass_index(bars.High, bars.Low, fast, slow)
+def mass(bars: Bars, fast: int, slow: int) -> np.ndarray:
+    return ta.trend.mass_index(series(bars.High), series(bars.Low), fast, slow).to_numpy()
 
 
 @builtin(
@@ -90,7 +94,6 @@ def mass(bars: pd.DataFrame, fast: int, slow: int) -> pd.Series:
     math.sqrt(mean(math.pow(100 * (close - peak) / peak, 2), n))
     """,
 )
-def ulcer(bars: pd.DataFrame, n: int) -> pd.Series:
-    # ta's formula without its loop.
-    peak = bars.Close.rolling(n, min_periods=1).max()
-    return ((100 * (bars.Close - peak) / peak) ** 2).rolling(n).mean() ** 0.5
+def ulcer(bars: Bars, n: int) -> np.ndarray:
+    peak = extreme(np.fmax, bars.Close, n)  # of fewer closes at the start
+    return mean((100 * (bars.Close - peak) / peak) ** 2, n) ** 0.5

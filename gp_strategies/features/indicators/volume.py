@@ -1,20 +1,28 @@
 """Indicators that need volume. They are undefined until some has traded."""
 
-import pandas as pd
-import ta
+import numpy as np
 
+from gp_strategies.features.indicators.bars import Bars, typical_price
 from gp_strategies.features.indicators.catalogue import builtin
+from gp_strategies.features.indicators.smoothing import exp_mean
 from gp_strategies.features.indicators.ties import TIE, excess
-from gp_strategies.features.indicators.windows import total
+from gp_strategies.features.indicators.windows import (
+    lagged,
+    total,
+)
 
 
-def by_volume(values: pd.Series, bars: pd.DataFrame, n: int) -> pd.Series:
+def by_volume(values: np.ndarray, bars: Bars, n: int) -> np.ndarray:
     return total(values * bars.Volume, n) / total(bars.Volume, n)
 
 
+def once_traded(values: np.ndarray, bars: Bars) -> np.ndarray:
+    return np.where(np.logical_or.accumulate(bars.Volume > 0), values, np.nan)
+
+
 @builtin("Volume", "the volume", pine="onceTraded(nz(volume))", has_unit=True, tie=TIE)
-def volume(bars: pd.DataFrame) -> pd.Series:
-    return bars.Volume.where(bars.Volume.cummax() > 0)
+def volume(bars: Bars) -> np.ndarray:
+    return once_traded(bars.Volume, bars)
 
 
 @builtin(
@@ -22,7 +30,7 @@ def volume(bars: pd.DataFrame) -> pd.Series:
     "the volume as a multiple of its {n}-bar average",
     pine="ratio(nz(volume), total(nz(volume), n) / n)",
 )
-def relative_volume(bars: pd.DataFrame, n: int) -> pd.Series:
+def relative_volume(bars: Bars, n: int) -> np.ndarray:
     return n * bars.Volume / total(bars.Volume, n)
 
 
@@ -31,8 +39,9 @@ def relative_volume(bars: pd.DataFrame, n: int) -> pd.Series:
     "the {fast}/{slow} percentage volume oscillator",
     pine="100 * (ratio(expMean(nz(volume), fast), expMean(nz(volume), slow)) - 1)",
 )
-def pvo(bars: pd.DataFrame, fast: int, slow: int) -> pd.Series:
-    return ta.momentum.pvo(bars.Volume, slow, fast)
+def pvo(bars: Bars, fast: int, slow: int) -> np.ndarray:
+    usual = exp_mean(bars.Volume, slow)
+    return (exp_mean(bars.Volume, fast) - usual) / usual * 100
 
 
 @builtin(
@@ -47,10 +56,10 @@ def pvo(bars: pd.DataFrame, fast: int, slow: int) -> pd.Series:
     has_unit=True,
     tie=TIE,
 )
-def obv(bars: pd.DataFrame) -> pd.Series:
-    move = bars.Close.diff().fillna(1)  # the first bar counts as a rise
+def obv(bars: Bars) -> np.ndarray:
+    move = np.append(1, np.diff(bars.Close))  # the first bar counts as a rise
     rising, falling = (bars.Volume * (move > 0)).cumsum(), (bars.Volume * (move < 0)).cumsum()
-    return excess(rising, falling).where(bars.Volume.cummax() > 0)
+    return once_traded(excess(rising, falling), bars)
 
 
 @builtin(
@@ -59,8 +68,8 @@ def obv(bars: pd.DataFrame) -> pd.Series:
     pine="onceTraded(expMean(excess(close, close[1]) * nz(volume), n))",
     has_unit=True,
 )
-def force(bars: pd.DataFrame, n: int) -> pd.Series:
-    return ta.volume.force_index(bars.Close, bars.Volume, n).where(bars.Volume.cummax() > 0)
+def force(bars: Bars, n: int) -> np.ndarray:
+    return once_traded(exp_mean((bars.Close - lagged(bars.Close, 1)) * bars.Volume, n), bars)
 
 
 @builtin(
@@ -68,16 +77,16 @@ def force(bars: pd.DataFrame, n: int) -> pd.Series:
     "the {n}-bar Chaikin money flow",
     pine="byVolume(nz(ratio((close - low) - (high - close), excess(high, low))), n)",
 )
-def cmf(bars: pd.DataFrame, n: int) -> pd.Series:
+def cmf(bars: Bars, n: int) -> np.ndarray:
     place = ((bars.Close - bars.Low) - (bars.High - bars.Close)) / (bars.High - bars.Low)
-    return by_volume(place.fillna(0), bars, n)
+    return by_volume(np.where(np.isnan(place), 0, place), bars, n)
 
 
 @builtin(
     "VWAP", "the {n}-bar volume-weighted average price", pine="byVolume(hlc3, n)", has_unit=True, tie=TIE
 )
-def vwap(bars: pd.DataFrame, n: int) -> pd.Series:
-    return by_volume((bars.High + bars.Low + bars.Close) / 3, bars, n)
+def vwap(bars: Bars, n: int) -> np.ndarray:
+    return by_volume(typical_price(bars), bars, n)
 
 
 @builtin(
@@ -91,9 +100,8 @@ def vwap(bars: pd.DataFrame, n: int) -> pd.Series:
     100 * ratio(rising, rising + falling)
     """,
 )
-def mfi(bars: pd.DataFrame, n: int) -> pd.Series:
-    # ta's formula without its loop, and with no direction on a tie.
-    typical = (bars.High + bars.Low + bars.Close) / 3
-    flow, change = typical * bars.Volume, excess(typical, typical.shift())
+def mfi(bars: Bars, n: int) -> np.ndarray:
+    typical = typical_price(bars)
+    flow, change = typical * bars.Volume, excess(typical, lagged(typical, 1))
     rising, falling = total(flow * (change > 0), n), total(flow * (change < 0), n)
     return 100 - 100 / (1 + rising / falling)

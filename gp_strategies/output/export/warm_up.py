@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from gp_strategies.features.indicators import compute
+from gp_strategies.features.indicators.bars import Bars
 from gp_strategies.features.values import Arithmetic, Indicator, Lag, Operand
 from gp_strategies.output.export.program import Level
 
@@ -19,9 +20,8 @@ class WarmUps:
         self._level_window, self._measured = level_window, dict[Indicator, float]()
         rng, count = np.random.default_rng(0), 2 * LONGEST
         path = np.exp(rng.normal(0, 0.005, 4 * count).cumsum()).reshape(count, 4)
-        prices = {"Open": path[:, 0], "High": path.max(1), "Low": path.min(1), "Close": path[:, -1]}
         times = pd.date_range("2001-01-01", periods=count, freq="h")
-        self._bars = pd.DataFrame(prices).assign(Volume=rng.lognormal(size=count), Time=times)
+        self._bars = Bars(times, path[:, 0], path.max(1), path.min(1), path[:, -1], rng.lognormal(size=count))
 
     def of(self, value: Operand | Level) -> float:
         """Infinite for an indicator that takes more than LONGEST bars."""
@@ -43,7 +43,7 @@ class WarmUps:
         whole = compute(indicator, self._bars)
         tolerance = SETTLED * np.abs(np.diff(whole[-COMPARED:])).mean()
         while length <= LONGEST:
-            recent = compute(indicator, self._bars.tail(length + COMPARED - 1).reset_index(drop=True))
+            recent = compute(indicator, Bars(*(column[1 - length - COMPARED :] for column in self._bars)))
             if (np.abs(recent[-COMPARED:] - whole[-COMPARED:]) <= tolerance).all():
                 return length
             length += length // 8 + 1

@@ -6,9 +6,10 @@ from functools import reduce
 import numpy as np
 import pandas as pd
 
-from gp_strategies.features.indicators.computing import filled
-from gp_strategies.features.indicators.ties import snapped, with_exact_ties
-from gp_strategies.features.operations import calculated, lagged
+from gp_strategies.features.indicators.bars import plain_bars
+from gp_strategies.features.indicators.computing import evaluated, filled
+from gp_strategies.features.indicators.windows import lagged
+from gp_strategies.features.operations import calculated
 from gp_strategies.features.ranking import _places
 from gp_strategies.features.readings import UNDEFINED, levels
 from gp_strategies.market.bar_size import usual_step
@@ -28,7 +29,7 @@ class Symbols:
         if not tables:
             raise ValueError("Give the bars of at least one symbol.")
         self.names, self.tables = list(tables), list(tables.values())
-        self.bars = [for_indicators(table) for table in self.tables]
+        self.bars = [plain_bars(table.reindex(columns=COLUMNS)) for table in self.tables]
         self.times = reduce(pd.Index.union, (table.index for table in self.tables))
         self.slots = [self.times.get_indexer(table.index) for table in self.tables]
         self.shape = len(self.tables), len(self.times)
@@ -54,12 +55,6 @@ def as_bars(table: pd.DataFrame | pd.Series) -> pd.DataFrame:
     return table
 
 
-def for_indicators(table: pd.DataFrame) -> pd.DataFrame:
-    return with_exact_ties(
-        table.filter(COLUMNS).astype(float).assign(Time=table.index).reset_index(drop=True)
-    )
-
-
 def clock(times: pd.Index) -> pd.DatetimeIndex:
     """The times as they read, without their zone."""
     if not isinstance(times, pd.DatetimeIndex):
@@ -67,14 +62,8 @@ def clock(times: pd.Index) -> pd.DatetimeIndex:
     return times.tz_localize(None)
 
 
-def indicator(market: Symbols, formula: Callable[..., pd.Series], *periods: int, snap: bool) -> np.ndarray:
-    values = market.on_calendar(
-        [
-            filled(formula(bars, *periods)) if max(periods, default=1) <= len(bars) else bars.Close * np.nan
-            for bars in market.bars
-        ]
-    )
-    return snapped(values) if snap else values
+def indicator(market: Symbols, formula: Callable[..., np.ndarray], *periods: int, snap: bool) -> np.ndarray:
+    return market.on_calendar([evaluated(formula, bars, periods, snap) for bars in market.bars])
 
 
 def column(market: Symbols, name: str) -> np.ndarray:
@@ -85,7 +74,7 @@ def column(market: Symbols, name: str) -> np.ndarray:
         found = [name] if name in headers else [text for text in headers if text.lower() == name.lower()]
         if not found:
             raise ValueError(f"The rule reads the column {name!r}, which the bars lack.")
-        columns.append(filled(table[headers[found[0]]].astype(float).replace([np.inf, -np.inf], np.nan)))
+        columns.append(filled(table[headers[found[0]]].astype(float).to_numpy()))
     return market.on_calendar(columns)
 
 
