@@ -8,7 +8,7 @@ import pandas as pd
 from gp_strategies.config import Data
 from gp_strategies.market.cells import refuse
 from gp_strategies.market.notes import count, some_of
-from gp_strategies.market.prices import Prices, bars_before
+from gp_strategies.market.prices import Prices, bars_before, bars_table
 from gp_strategies.market.splits import large_gaps, overnight_gaps
 
 # How far a known split's gap may be from its ratio: the stock also moves that night.
@@ -79,7 +79,10 @@ def _split(bars: pd.DataFrame, ratios: np.ndarray) -> pd.DataFrame:
 
 
 def _scaled(bars: pd.DataFrame, prices: np.ndarray, volume: np.ndarray | int) -> pd.DataFrame:
-    return pd.DataFrame({name: bars[name] * (volume if name == "Volume" else prices) for name in bars})
+    arrays = bars.to_numpy().T.copy()
+    arrays[:4] *= prices
+    arrays[4] *= volume
+    return bars_table(arrays, bars.index)
 
 
 def _shows(gap: np.ndarray, ratio: np.ndarray | float) -> np.ndarray:

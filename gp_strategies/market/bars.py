@@ -10,7 +10,7 @@ from gp_strategies.config import Data
 from gp_strategies.errors import InputError
 from gp_strategies.market.adjusting import adjusted_by_file
 from gp_strategies.market.cells import as_text, decimal_mark, has_no_digit, is_blank, refuse, to_numbers
-from gp_strategies.market.cleaning import as_series, in_time_order, repaired
+from gp_strategies.market.cleaning import as_series, in_time_order, refuse_impossible, repaired
 from gp_strategies.market.columns import check_position_guess, find_columns, role_of
 from gp_strategies.market.crsp import crsp_columns, is_crsp
 from gp_strategies.market.frequency import bars_per_year, note_holes
@@ -18,7 +18,7 @@ from gp_strategies.market.further_columns import FurtherCells
 from gp_strategies.market.notes import count
 from gp_strategies.market.prices import COLUMNS, Prices
 from gp_strategies.market.tables import MAX_ROWS, Table
-from gp_strategies.market.ticks import SPIKE, SPIKE_IF_SKIPPING, without_bad_ticks
+from gp_strategies.market.ticks import SPIKE, SPIKE_IF_SKIPPING, by_role, may_have_ticks, without_bad_ticks
 from gp_strategies.market.times import MOMENT, to_times
 from gp_strategies.market.wide_tables import closes_by_symbol
 
@@ -53,24 +53,24 @@ def tidy_prices(frame: pd.DataFrame, data: Data) -> Prices | None:
     times = frame.index
     if (
         data.columns
-        or tuple(frame.columns) != COLUMNS
+        or tuple(frame.columns.tolist()) != COLUMNS
         or times.dtype.kind != "M"
         or times.tz
         or len(times) > MAX_ROWS
     ):
         return None
     values, wall = frame.to_numpy(), times.to_numpy().astype(MOMENT)
-    steps = np.diff(wall)
+    steps = wall[1:] - wall[:-1]
     if values.dtype.kind not in "if" or not len(steps) or not (steps > np.timedelta64(0)).all():
         return None
     usable = ((values >= SMALLEST) | (values == 0)) & (values <= LARGEST)
     whole_days_or_intraday = times.is_normalized or np.median(steps) < np.timedelta64(12, "h")
     if not (usable.all() and values[:, 3].all() and whole_days_or_intraday):
         return None
-    rows = pd.DataFrame(
-        {"wall": wall, **dict(zip(map(str.lower, COLUMNS), values.T.astype(float)))}, copy=False
-    )
-    return _finished("prices", rows, data, [])[0]
+    given, notes = {"wall": wall, **dict(zip(map(str.lower, COLUMNS), values.T.astype(float)))}, list[str]()
+    if may_have_ticks(given, _spike(data)):
+        return _finished("prices", pd.DataFrame(given), data, notes)[0]
+    return _with_holes_noted("prices", repaired(given, notes), notes, read_with=data)
 
 
 def _each_symbol(
@@ -169,18 +169,29 @@ def _as_input(name: str, rows: pd.DataFrame, data: Data, notes: list[str]) -> tu
     bars = as_series(rows)
     if data.adjust and (bars["Low"] > 0).all():
         bars = adjusted_by_file(bars, rows, notes)
-    note_holes(bars.index, notes)
-    return Prices(name, bars, bars_per_year(bars.index), tuple(notes)), rows.index
+    return _with_holes_noted(name, bars, notes), rows.index
 
 
 def _finished(symbol: str, rows: pd.DataFrame, data: Data, notes: list[str]) -> tuple[Prices, pd.Index]:
     """The prices, and the rows that they came from."""
-    spike = SPIKE_IF_SKIPPING if data.gaps == "skip" else SPIKE
-    rows = without_bad_ticks(rows, data.splits_of(symbol), spike, notes)
-    bars = repaired(rows, notes)
+    rows = without_bad_ticks(rows, data.splits_of(symbol), _spike(data), notes)
+    refuse_impossible(rows)
+    bars = repaired(by_role(rows), notes)
     if data.adjust:
         bars = adjusted_by_file(bars, rows, notes)
+    return _with_holes_noted(symbol, bars, notes, "adj_close" in rows, data), rows.index
+
+
+def _with_holes_noted(
+    symbol: str,
+    bars: pd.DataFrame,
+    notes: list[str],
+    had_adjusted_close: bool = False,
+    read_with: Data | None = None,
+) -> Prices:
     note_holes(bars.index, notes)
-    return Prices(
-        symbol, bars, bars_per_year(bars.index), tuple(notes), "adj_close" in rows, data
-    ), rows.index
+    return Prices(symbol, bars, bars_per_year(bars.index), tuple(notes), had_adjusted_close, read_with)
+
+
+def _spike(data: Data) -> float:
+    return SPIKE_IF_SKIPPING if data.gaps == "skip" else SPIKE

@@ -6,7 +6,7 @@ import pandas as pd
 from gp_strategies.errors import InputError
 from gp_strategies.market.cells import refuse
 from gp_strategies.market.notes import count, written
-from gp_strategies.market.prices import COLUMNS
+from gp_strategies.market.prices import bars_table
 
 ALMOST_A_DAY = np.timedelta64(20, "h")
 LIVE_ROW_EVIDENCE = 30  # rows
@@ -79,15 +79,18 @@ def _through_repeated_hour(rows: pd.DataFrame, notes: list[str]) -> pd.DataFrame
     return rows.assign(wall=rising)
 
 
-def repaired(rows: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
-    """Open, High, Low, Close and Volume by time, with nothing missing."""
-    close = rows["close"].to_numpy(copy=True)
-    refuse(close <= 0, rows["close"], "is a close at or below 0. Correct or delete the row.")
-    missing = np.full(len(rows), np.nan)
-    given = {role: np.asarray(rows.get(role, missing)) for role in ("open", "high", "low", "volume")}
+def refuse_impossible(rows: pd.DataFrame) -> None:
+    close = rows["close"]
+    refuse(close.to_numpy() <= 0, close, "is a close at or below 0. Correct or delete the row.")
     for role in filter(rows.__contains__, ("open", "high", "low")):
-        refuse(given[role] < 0, rows[role], f"is a negative {role}. Correct or delete the row.")
-    opens, high, low, volume = given.values()
+        column = rows[role]
+        refuse(column.to_numpy() < 0, column, f"is a negative {role}. Correct or delete the row.")
+
+
+def repaired(given: dict[str, np.ndarray], notes: list[str]) -> pd.DataFrame:
+    """From columns by role, Open, High, Low, Close and Volume by time, with nothing missing."""
+    close, missing = given["close"], np.full(len(given["close"]), np.nan)
+    opens, high, low, volume = (given.get(role, missing) for role in ("open", "high", "low", "volume"))
     no_open, no_high, no_low = ~(opens > 0), ~(high > 0), ~(low > 0)
     filled = np.where(no_open, close, opens)
     top, bottom = np.maximum(filled, close), np.minimum(filled, close)
@@ -95,19 +98,23 @@ def repaired(rows: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
         notes.append("Closes only: each bar has open = high = low = close, so orders fill at the next close.")
     else:
         narrow = ((high < top) & ~no_high) | (low > bottom)
-        count(notes, "Took the close as the open of {} with none.", no_open.sum())
-        count(notes, "Took a missing high or low from the open and close of {}.", (no_high | no_low).sum())
-        count(notes, "Widened {} to hold the open and close.", narrow.sum())
-        _note_stale_opens(np.append(False, opens[1:] == close[:-1]), rows["wall"], notes)
+        count(notes, "Took the close as the open of {} with none.", np.count_nonzero(no_open))
+        count(
+            notes,
+            "Took a missing high or low from the open and close of {}.",
+            np.count_nonzero(no_high | no_low),
+        )
+        count(notes, "Widened {} to hold the open and close.", np.count_nonzero(narrow))
+        _note_stale_opens(np.append(False, opens[1:] == close[:-1]), given["wall"], notes)
     no_volume = ~(volume >= 0)  # Interactive Brokers writes -1.
     if (volume > 0).any():
-        count(notes, "Volume is taken as 0 in {} with none.", no_volume.sum())
+        count(notes, "Volume is taken as 0 in {} with none.", np.count_nonzero(no_volume))
     else:
         notes.append("No volume: it is taken as 0.")
     np.fmax(top, high, out=top)
     np.fmin(bottom, low, out=bottom, where=~no_low)
-    bars = dict(zip(COLUMNS, (filled, top, bottom, close, np.where(no_volume, 0, volume))))
-    return pd.DataFrame(bars, pd.DatetimeIndex(rows["wall"], name="Date"), copy=False)
+    arrays = np.array([filled, top, bottom, close, np.where(no_volume, 0, volume)])
+    return bars_table(arrays, pd.DatetimeIndex(given["wall"], name="Date"))
 
 
 def as_series(rows: pd.DataFrame) -> pd.DataFrame:
@@ -117,12 +124,14 @@ def as_series(rows: pd.DataFrame) -> pd.DataFrame:
         given = given.where(given > 0)
     opens = given["open"].fillna(close)
     high, low = np.fmax(np.fmax(opens, close), given["high"]), np.fmin(np.fmin(opens, close), given["low"])
-    bars = dict(zip(COLUMNS, (opens, high, low, close, given["volume"].fillna(0).clip(lower=0))))
-    return pd.DataFrame(bars).set_axis(pd.DatetimeIndex(rows["wall"], name="Date"))
+    arrays = np.array([opens, high, low, close, given["volume"].fillna(0).clip(lower=0)])
+    return bars_table(arrays, pd.DatetimeIndex(rows["wall"], name="Date"))
 
 
-def _note_stale_opens(stale: np.ndarray, times: pd.Series, notes: list[str]) -> None:
-    year = times.to_numpy().astype("datetime64[Y]").view("int64") + 1970
+def _note_stale_opens(stale: np.ndarray, times: np.ndarray, notes: list[str]) -> None:
+    if not stale.any():
+        return
+    year = times.astype("datetime64[Y]").view("int64") + 1970
     years = np.flatnonzero(2 * np.bincount(year[stale], minlength=year[-1] + 1) > np.bincount(year))
     if len(years):
         runs = np.split(years, np.flatnonzero(np.diff(years) > 1) + 1)

@@ -23,7 +23,9 @@ def missing_bars(times: pd.DatetimeIndex) -> np.ndarray:
     if len(times) < 2:
         return missing
     days, bars_a_day = _days(times)
-    days_a_year, steps = _days_a_year(days), np.diff(days)
+    days_a_year, steps = _days_a_year(days), days[1:] - days[:-1]
+    if steps.max(initial=0) <= (1 if days_a_year == 365 else LONGEST_HOLIDAY + 1):
+        return missing
     a_year = _bars_per_year(days, bars_a_day, days_a_year)
     if a_year < days_a_year:
         holes = np.flatnonzero(steps > LONGEST_HOLIDAY + 2)
@@ -46,8 +48,9 @@ def missing_bars(times: pd.DatetimeIndex) -> np.ndarray:
 
 
 def note_holes(times: pd.DatetimeIndex, notes: list[str]) -> None:
-    missing, moments = missing_bars(times), times.to_numpy()
-    after = np.flatnonzero(missing)
+    if not (missing := missing_bars(times)).any():
+        return
+    after, moments = np.flatnonzero(missing), times.to_numpy()
     longest_first = after[np.argsort(-missing[after], kind="stable")]
     holes = [f"between {written(moments[bar - 1])} and {written(moments[bar])}" for bar in longest_first]
     count(
@@ -61,16 +64,16 @@ def note_holes(times: pd.DatetimeIndex, notes: list[str]) -> None:
 def _days(times: pd.DatetimeIndex) -> tuple[np.ndarray, np.ndarray]:
     """The days that have bars, counted from 1970, and the bars on each."""
     each_day = times.to_numpy().astype("datetime64[D]").view("int64")
-    day_starts = np.append(0, np.flatnonzero(each_day[1:] != each_day[:-1]) + 1)
-    return each_day[day_starts], np.diff(day_starts, append=len(times))
+    edges = np.concatenate([[True], each_day[1:] != each_day[:-1], [True]]).nonzero()[0]
+    return each_day[edges[:-1]], edges[1:] - edges[:-1]
 
 
 def _bars_per_year(days: np.ndarray, bars_a_day: np.ndarray, days_a_year: int) -> float:
     if bars_a_day.max() > 1:
         whole_days = bars_a_day[1:-1] if len(days) > 2 else bars_a_day  # A file may start or end at midday.
-        return days_a_year * int(np.quantile(whole_days, 0.5, method="higher"))
-    steps = np.diff(days)
-    step = float(np.quantile(steps, 0.5, method="lower")) if len(steps) else 1
+        return days_a_year * int(np.sort(whole_days)[len(whole_days) // 2])
+    steps = days[1:] - days[:-1]
+    step = float(np.sort(steps)[(len(steps) - 1) // 2]) if len(steps) else 1
     # A weekend or a holiday can be the usual step of a few daily bars.
     if step == 1 or (step <= 4 and len(steps) < 10):
         return days_a_year
@@ -81,6 +84,7 @@ def _bars_per_year(days: np.ndarray, bars_a_day: np.ndarray, days_a_year: int) -
 
 def _days_a_year(days: np.ndarray) -> int:
     """365 if most weeks have both weekend days. Currencies open on Sunday evening, but skip Saturday."""
-    both = np.count_nonzero((np.diff(days) == 1) & (days[:-1] % 7 == 2))  # Day 0 was a Thursday.
-    weekends = np.count_nonzero(np.diff((days + 4) // 7))  # A hole counts as one, however long.
+    both = np.count_nonzero((days[1:] - days[:-1] == 1) & (days[:-1] % 7 == 2))  # Day 0 was a Thursday.
+    weeks = (days + 4) // 7
+    weekends = np.count_nonzero(weeks[1:] != weeks[:-1])  # A hole counts as one, however long.
     return 365 if both > weekends / 2 else 252

@@ -8,10 +8,9 @@ SAME_PRICE = 1e-12
 
 
 def halted(bars: pd.DataFrame) -> np.ndarray:
-    """No volume, no range and an unchanged close, once there has been volume."""
-    volume = bars["Volume"].to_numpy()
+    """No volume, no range and an unchanged close, once there has been volume. `bars` has just COLUMNS."""
+    _, high, low, close, volume = bars.to_numpy(float).T
     idle = (volume == 0) & np.logical_or.accumulate(volume > 0)
     if idle.any():
-        high, low, close = (bars[name].to_numpy() for name in ("High", "Low", "Close"))
         idle &= np.maximum(high - low, np.abs(np.diff(close, prepend=np.nan))) <= SAME_PRICE * close
     return idle

@@ -53,15 +53,12 @@ class Market:
 
     @cached_property
     def quotes(self) -> Quotes:
-        closes = [
-            self.on_calendar(symbol, one.bars["Close"].to_numpy()) for symbol, one in enumerate(self.prices)
-        ]
-        quotes = Quotes(
-            np.stack(closes, 1), np.stack(closes, 1), np.zeros((len(self.times), len(closes)), bool)
-        )
+        shape = len(self.times), len(self.prices)
+        quotes = Quotes(np.empty(shape), np.empty(shape), np.zeros(shape, bool))
         for symbol, (prices, slots) in enumerate(zip(self.prices, self.slots)):
-            quotes.opens[slots, symbol] = prices.bars["Open"].to_numpy()
-            quotes.tradable[slots, symbol] = ~halted(prices.bars)
+            opens, _, _, closes, _ = prices.arrays
+            quotes.opens[:, symbol] = quotes.closes[:, symbol] = self.on_calendar(symbol, closes)
+            quotes.opens[slots, symbol], quotes.tradable[slots, symbol] = opens, ~halted(prices.bars)
         return quotes
 
     def on_calendar(self, symbol: int, values: np.ndarray) -> np.ndarray:
@@ -111,6 +108,8 @@ class Market:
             )
 
     def refuse_mixed_bar_sizes(self) -> None:
+        if len(self.prices) == 1:
+            return
         steps = [usual_step(prices.times) for prices in self.prices if len(prices) > 1]
         if steps and (max(steps) > 1.5 * min(steps) or usual_step(self.times) < 0.75 * min(steps)):
             sizes = ", ".join(

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 COLUMNS = ("Open", "High", "Low", "Close", "Volume")
 MAX_SYMBOL_BARS = 30_000_000
+_HEADER = pd.Index(COLUMNS)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -36,7 +37,7 @@ class Prices:
     inputs: tuple["Input", ...] = ()
 
     def __len__(self) -> int:
-        return len(self.bars)
+        return len(self.bars.index)
 
     def __repr__(self) -> str:
         return f"Prices({self.symbol!r}, {len(self):,} bars, {self.stamp(0)} to {self.stamp(-1)})"
@@ -44,6 +45,11 @@ class Prices:
     @property
     def times(self) -> pd.DatetimeIndex:
         return self.bars.index
+
+    @property
+    def arrays(self) -> np.ndarray:
+        """A row for each of COLUMNS, in far less time than pandas takes to give one."""
+        return self.bars.to_numpy().T
 
     @cached_property
     def intraday(self) -> bool:
@@ -69,7 +75,7 @@ class Prices:
     @property
     def suspect_last_bar(self) -> str | None:
         """A sentence if the last bar looks like a bad tick, which no later bar confirms or refutes yet."""
-        doubt = doubt_on_last(self.bars)
+        doubt = doubt_on_last(self.arrays)
         if doubt is None or len(self) - 1 in self.accepted_moves(self.read_with):
             return None
         return f"The last bar, {self.stamp(-1)}, may be a bad tick or follow a split: {doubt}."
@@ -100,7 +106,11 @@ class Prices:
 
     def between(self, first: int, last: int) -> "Prices":
         """The bars from `first` to `last`, both included."""
-        return replace(self, bars=self.bars.iloc[first : last + 1])
+        return (
+            self
+            if (first, last) == (0, len(self) - 1)
+            else replace(self, bars=self.bars.iloc[first : last + 1])
+        )
 
     def span(self, start: str | None, end: str | None) -> tuple[int, int]:
         """The first and last bar inside two ISO times."""
@@ -112,6 +122,11 @@ class Prices:
                 f"its prices run from {self.stamp(0)} to {self.stamp(-1)}."
             )
         return first, last
+
+
+def bars_table(arrays: np.ndarray, times: pd.DatetimeIndex) -> pd.DataFrame:
+    """From a row for each of COLUMNS. It is one block of memory, so `Prices.arrays` copies nothing."""
+    return pd.DataFrame(np.ascontiguousarray(arrays).T, times, _HEADER.view(), copy=False)
 
 
 def iso_time(time: pd.Timestamp, intraday: bool) -> str:

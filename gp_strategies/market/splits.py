@@ -60,7 +60,8 @@ def merged(errors: Iterable[InputError]) -> list[InputError]:
 
 def overnight_gaps(bars: pd.DataFrame) -> np.ndarray:
     """The last close over each open: 2 on the day of a 2:1 split."""
-    return np.append(1, bars["Close"].to_numpy()[:-1] / bars["Open"].to_numpy()[1:])
+    opens, _, _, closes, _ = bars.to_numpy().T
+    return np.append(1, closes[:-1] / opens[1:])
 
 
 def large_gaps(prices: Prices, data: Data) -> np.ndarray:

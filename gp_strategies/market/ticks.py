@@ -25,9 +25,9 @@ def without_bad_ticks(
     rows: pd.DataFrame, known_days: Iterable[str], spike: float, notes: list[str]
 ) -> pd.DataFrame:
     """Drops each row whose close is bad, and blanks other bad prices. A move on a known day is no tick."""
-    stray_open, stray_close = _outside_own_range(rows)
-    if not (stray_open.any() or stray_close.any()) and _is_calm(rows, spike):
+    if not may_have_ticks(given := by_role(rows), spike):
         return rows
+    stray_open, stray_close = _outside_own_range(given)
     wall = rows["wall"].to_numpy()
     known = ~np.isnan(_given(rows, "split")) & (_given(rows, "split") != 1)
     for day in np.array(list(known_days), "datetime64[D]"):
@@ -49,36 +49,46 @@ def without_bad_ticks(
     return rows
 
 
-def doubt_on_last(bars: pd.DataFrame) -> str | None:
-    """Why the last bar may be a bad tick, which only a later bar could settle."""
-    if len(bars) < 2:
+def by_role(rows: pd.DataFrame) -> dict[str, np.ndarray]:
+    return {str(role): column.to_numpy() for role, column in rows.items()}
+
+
+def may_have_ticks(given: dict[str, np.ndarray], spike: float) -> bool:
+    return not _is_calm(given, spike) or any(strays.any() for strays in _outside_own_range(given))
+
+
+def doubt_on_last(arrays: np.ndarray) -> str | None:
+    """Why the last bar of `Prices.arrays` may be a bad tick, which only a later bar could settle."""
+    if arrays.shape[1] < 2:
         return None
-    before, last = bars["Close"].iloc[-2], bars.iloc[-1]
-    for name, limit in (("Close", SPIKE), ("Open", SPIKE), ("High", WILD), ("Low", WILD)):
-        if _times_off(last[name], before) >= limit * ROUNDING:
-            return f"its {name.lower()} is {last[name]:.6g}, after a close of {before:.6g}"
+    before, (opening, high, low, close, _) = arrays[3, -2], arrays[:, -1]
+    prices = ("close", close, SPIKE), ("open", opening, SPIKE), ("high", high, WILD), ("low", low, WILD)
+    for name, price, limit in prices:
+        if max(price / before, before / price) >= limit * ROUNDING:
+            return f"its {name} is {price:.6g}, after a close of {before:.6g}"
     return None
 
 
-def _is_calm(rows: pd.DataFrame, spike: float) -> bool:
+def _is_calm(given: dict[str, np.ndarray], spike: float) -> bool:
     """The quick answer for most files: no price is far enough from its close, or the last, to be a tick."""
-    close = rows["close"].to_numpy()
-    adjusted = rows["adj_close"].dropna().to_numpy() if "adj_close" in rows else close[:0]
+    close, adjusted = given["close"], given.get("adj_close", np.empty(0))
+    adjusted = adjusted[~np.isnan(adjusted)]
     with np.errstate(divide="ignore", invalid="ignore"):
         ratios = chain(
             [close[1:] / close[:-1]],
-            (rows[role].to_numpy() / close for role in ("open", "high", "low") if role in rows),
+            (given[role] / close for role in ("open", "high", "low") if role in given),
             [adjusted[1:] / adjusted[:-1]],
         )
         limit = np.sqrt(spike)
         return not any(((ratio > limit) | ((ratio < 1 / limit) & (ratio > 0))).any() for ratio in ratios)
 
 
-def _outside_own_range(rows: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+def _outside_own_range(given: dict[str, np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
     """The opens, and the closes, that the three other prices of their bar contradict."""
-    if not {"open", "high", "low"} <= set(rows):
-        return np.zeros(len(rows), bool), np.zeros(len(rows), bool)
-    opens, high, low, close = (rows[role].to_numpy() for role in ("open", "high", "low", "close"))
+    close = given["close"]
+    if not {"open", "high", "low"} <= set(given):
+        return np.zeros(len(close), bool), np.zeros(len(close), bool)
+    opens, high, low = given["open"], given["high"], given["low"]
     stray_open, stray_close = (
         (own > 0) & _spikes(own, low, high, OUTSIDE) & (low > 0) & (low <= other) & (other <= high)
         for own, other in ((opens, close), (close, opens))

@@ -209,10 +209,7 @@ class Desk:
             np.zeros((2, *tradable.shape), bool),
         )
         for symbol, (prices, slots) in enumerate(zip(market.prices, market.slots)):
-            highs[slots, symbol], lows[slots, symbol] = (
-                prices.bars["High"].to_numpy(),
-                prices.bars["Low"].to_numpy(),
-            )
+            highs[slots, symbol], lows[slots, symbol] = prices.arrays[1:3]
             has_bar[slots, symbol], ends_day[slots, symbol] = True, _ends_day(prices.times)
         highs[~tradable] = lows[~tradable] = np.nan
         return Ranges(highs, lows, has_bar, ends_day, np.empty(0))

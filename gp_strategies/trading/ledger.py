@@ -1,7 +1,7 @@
 """What an account did over a window: its closes, its fills, and the trades that those make."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 import pandas as pd
@@ -44,7 +44,7 @@ class Ledger:
     def equity(self) -> np.ndarray:
         return self.closes["equity"]
 
-    @property
+    @cached_property
     def times(self) -> pd.DatetimeIndex:
         return self.market.times[self.orders.first : self.orders.last + 1]
 
@@ -139,4 +139,9 @@ class Ledger:
 
 
 def _texts(words: list[str], choices: np.ndarray) -> pd.api.extensions.ExtensionArray:
-    return pd.array(words, "str").take(choices)
+    return _as_array(tuple(words)).take(choices)
+
+
+@lru_cache(8)
+def _as_array(words: tuple[str, ...]) -> pd.api.extensions.ExtensionArray:
+    return pd.array(list(words), "str")

@@ -12,7 +12,7 @@ import pandas as pd
 
 from gp_strategies.market.further_columns import Columns, Parsed
 from gp_strategies.market.inputs import Input
-from gp_strategies.market.prices import Prices
+from gp_strategies.market.prices import Prices, bars_table
 
 FEW_VALUES = 20
 # Dickey and Fuller's 5% bound: a series with less pull to its mean, over all bars, is a random walk.
@@ -31,7 +31,7 @@ def moved_input(source: Input, origin: np.ndarray) -> Input:
     else:
         moved[:, :4] += (closes - moved[:, 3])[:, None]
     frame, columns = (
-        pd.DataFrame(moved, prices.times, prices.bars.columns),
+        bars_table(moved.T, prices.times),
         moved_columns(prices, origin, closes),
     )
     return replace(source, prices=replace(prices, bars=frame, columns=columns))

@@ -8,7 +8,7 @@ import pandas as pd
 
 from gp_strategies.market.bar_size import usual_step
 from gp_strategies.market.market import Market
-from gp_strategies.market.prices import Prices
+from gp_strategies.market.prices import Prices, bars_table
 from gp_strategies.validation.moved_series import moved_columns, moved_input
 
 
@@ -84,7 +84,7 @@ def _rebuilt(stock: Prices, source: np.ndarray, signs: np.ndarray | None) -> Pri
     if signs is not None:
         moved[signs != 0, :4] = _mirrored(moved[:, :4], signs)
     columns = moved_columns(stock, source, moved[:, 3])
-    return replace(stock, bars=pd.DataFrame(moved, stock.times, stock.bars.columns), columns=columns)
+    return replace(stock, bars=bars_table(moved.T, stock.times), columns=columns)
 
 
 def _mirrored(bars: np.ndarray, signs: np.ndarray) -> np.ndarray:

@@ -12,6 +12,7 @@ from gp_strategies.features.bits import pack
 from gp_strategies.market.frequency import bars_per_year
 from gp_strategies.market.halts import halted
 from gp_strategies.market.market import Quotes
+from gp_strategies.market.prices import COLUMNS
 from gp_strategies.output.export.copied.values import Symbols, clock
 from gp_strategies.rules.nodes import PLANES
 from gp_strategies.trading.desk import _ends_day
@@ -109,7 +110,7 @@ def scale_for(market: Symbols, aim: float, volatility: np.ndarray, bars_a_year: 
 
 
 def is_halted(table: pd.DataFrame) -> np.ndarray:
-    return halted(table.reindex(columns=["High", "Low", "Close", "Volume"]))
+    return halted(table.reindex(columns=COLUMNS))
 
 
 def without_exits(
