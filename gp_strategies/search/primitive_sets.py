@@ -171,9 +171,10 @@ class PrimitiveSet(gp.PrimitiveSetTyped):
 
     def count_exits(self, trees: Sequence[Nodes]) -> np.ndarray:
         """How many exits each tree's genes switch on."""
-        used = {opcode for opcode, gene in self.genes.items() if gene.meaning}
-        genes = len(self.frame[0].args) - 1
-        return np.array([len([node for node in tree[-genes:] if node.opcode in used]) for tree in trees])
+        switches_on = np.zeros(len(self.nodes), int)
+        switches_on[[opcode for opcode, gene in self.genes.items() if gene.meaning]] = 1
+        opcodes, ends = self.encode(trees)
+        return np.diff(switches_on[opcodes].cumsum()[ends - 1], prepend=0)
 
     def encode(self, trees: Sequence[Nodes]) -> Trees:
         ends = np.fromiter(map(len, trees), np.int64, len(trees)).cumsum()

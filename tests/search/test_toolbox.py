@@ -185,3 +185,23 @@ def test_selection_draws_with_the_textbook_odds(draw, shares):
 
 def test_ties_go_to_the_smaller_rule():
     assert ranking([1, 2, 2], [1, 5, 3]).best(3) == [2, 1, 0]
+
+
+@pytest.mark.parametrize(
+    ("genes", "count"),
+    [
+        ("stop_1, trailing_0, bars_1", 3),
+        ("stop_1, trailing_0, same_bars(same_bars(bars_1))", 3),
+        ("same_stop(stop_1), same_trailing(trailing_0), bars_0", 2),
+        ("stop_0, trailing_0, same_bars(bars_0)", 1),
+    ],
+)
+def test_an_unpruned_tree_pays_for_each_of_its_exits(genes, count):
+    toolbox = gps.toolbox(random_prices(700), settings={"search.exits": EXITS})
+    pset = toolbox.pset
+    rule = f"if_then_else({pset.arguments[0]}, LONG, CLOSE_LONG)"
+    idle, tree = (
+        gp.PrimitiveTree.from_string(text, pset) for text in ("IDLE", f"with_exits({rule}, {genes})")
+    )
+    assert pset.count_exits([idle, tree, idle]).tolist() == [0, count, 0]
+    assert toolbox.evaluate(tree) == toolbox.evaluate(toolbox.prune(tree))
