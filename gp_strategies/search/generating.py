@@ -1,7 +1,8 @@
 """New trees, drawn from a primitive set by type."""
 
+from collections.abc import Sequence
 from functools import lru_cache, partial
-from itertools import combinations, permutations
+from itertools import combinations, permutations, product
 from math import ceil, trunc
 from random import random
 from typing import Any
@@ -24,7 +25,7 @@ from gp_strategies.rules.nodes import (
     XOR,
     Op,
 )
-from gp_strategies.search.primitive_sets import Nodes, PrimitiveSet
+from gp_strategies.search.primitive_sets import Choices, Nodes, PrimitiveSet
 from gp_strategies.search.trees import Pruner, Tree
 
 HOUR = Indicator("HOUR")
@@ -51,37 +52,39 @@ def grow(pset: PrimitiveSet, kind: type, least: int, greatest: int) -> list:
 
     Unlike `gp.generate`, it leaves an argument of another type, such as a branch's condition, shallow.
     """
+    terminals, forks = choices = pset.choices[kind.__name__]
+    if not forks:
+        return [terminals[trunc(random() * len(terminals))]]
     nodes: list = []
-    _grow_onto(nodes, pset, kind, *pset.choices[kind.__name__], least, greatest)
+    _grow_onto(nodes, pset, (kind,), kind, choices, least, greatest)
     return nodes
 
 
 def _grow_onto(
-    nodes: list, pset: PrimitiveSet, kind: type, terminals: Nodes, forks: Nodes, least: int, greatest: int
+    nodes: list, pset: PrimitiveSet, args: Sequence[type], kind: type, own: Choices, least: int, greatest: int
 ) -> None:
-    if greatest <= 0 or not forks or (least <= 0 and random() < 0.5):
-        nodes.append(terminals[trunc(random() * len(terminals))])
-        return
-    nodes.append(fork := forks[trunc(random() * len(forks))])
-    for arg in fork.args:
-        if arg is kind and greatest == 1:  # Half of all nodes are such leaves, which need no call.
+    """A subtree for each of `args`. Those of the type `kind` draw from `own`, and get the full depth."""
+    terminals, forks = own
+    for arg in args:
+        if arg is not kind:
+            nodes += grow(pset, arg, 0, 1 if greatest else 0)
+        elif greatest <= 0 or (least <= 0 and random() < 0.5):
             nodes.append(terminals[trunc(random() * len(terminals))])
-        elif arg is kind:
-            _grow_onto(nodes, pset, kind, terminals, forks, least - 1, greatest - 1)
         else:
-            _grow_onto(nodes, pset, arg, *pset.choices[arg.__name__], 0, 1 if greatest > 1 else 0)
+            nodes.append(fork := forks[trunc(random() * len(forks))])
+            _grow_onto(nodes, pset, fork.args, kind, own, least - 1, greatest - 1)
 
 
-def random_tree(pset: PrimitiveSet, search: Search) -> list:
+def random_trees(pset: PrimitiveSet, search: Search, count: int) -> list[list]:
     """Each part is full, or with a ramped start full or grown, to a depth from `search.initial_depth`."""
     by_indicators = min(len(pset.pool.indicators), MAX_INITIAL_DEPTH)
     least, greatest = search.initial_depth or (by_indicators, by_indicators)
     least, greatest = min(least, search.max_depth), min(greatest, search.max_depth)
-    nodes = list(pset.frame)
-    for kind in pset.parts:
+    trees, is_full = [list(pset.frame) for _ in range(count)], search.start == "full"
+    for nodes, kind in product(trees, pset.parts):
         depth = least + trunc(random() * (greatest - least + 1))
-        nodes += grow(pset, kind, depth if search.start == "full" or random() < 0.5 else least, depth)
-    return nodes
+        nodes += grow(pset, kind, depth if is_full or random() < 0.5 else least, depth)
+    return trees
 
 
 @lru_cache(2)

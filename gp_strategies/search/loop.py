@@ -92,7 +92,7 @@ def _run(training: Training, fellows: tuple[Rule, ...]) -> tuple[list[Generation
         ranking, count = Ranking.by_score(population), len(population)
         usable = ranking.scores[ranking.scores > -np.inf]
         mean = usable.sum() / len(usable) if len(usable) else np.nan
-        log.append(Generation(ranking.best(1)[0], fellows, mean, ranking.sizes.sum() / count, count))
+        log.append(Generation(ranking.leader(), fellows, mean, ranking.sizes.sum() / count, count))
         if step < search.generations:
             rivals = population if search.selection == "nsga2" else []
             population = rivals + breed(toolbox, search, ranking)
@@ -118,9 +118,10 @@ def _replace(toolbox: base.Toolbox, search: Search, ranking: Ranking) -> list[Tr
 def _enlarge(toolbox: base.Toolbox, search: Search, ranking: Ranking) -> list[Tree]:
     """Children join their parents, and a mutant takes its parent's place."""
     drawn = toolbox.select_all(ranking, search.population)
-    mating = [tree for pair in zip(drawn[::2], drawn[1::2]) if random() < search.crossover for tree in pair]
+    crossover, mutation = search.crossover, search.mutation
+    mating = [tree for pair in zip(drawn[::2], drawn[1::2]) if random() < crossover for tree in pair]
     children = toolbox.mate_all(mating)
-    mutating = [index for index in range(len(drawn)) if random() < search.mutation]
+    mutating = [index for index in range(len(drawn)) if random() < mutation]
     for index, mutant in zip(mutating, toolbox.mutate_all([drawn[index] for index in mutating])):
         drawn[index] = mutant
     return ranking.best(round(search.elite * search.population)) + drawn + children

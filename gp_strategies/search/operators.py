@@ -24,34 +24,36 @@ SWAP_TRIES = 20
 def cross_subtrees(one: Tree, other: Tree) -> tuple[Nodes, Nodes]:
     """Swap two random subtrees of the same part, so that buy crosses with buy."""
     part = trunc(random() * (len(one.bounds) - 1))  # evenly, and without a call for every child
-    start, other_start = _random_node(one, part), _random_node(other, part)
-    if one[start].ret is not other[other_start].ret:
-        return one, other
-    here, there = one.searchSubtree(start), other.searchSubtree(other_start)
+    here, there = one.searchSubtree(_random_node(one, part)), other.searchSubtree(_random_node(other, part))
     child, other_child = one.copy(), other.copy()
-    child[here], other_child[there] = other[there], one[here]
+    subtree, other_subtree = child[here], other_child[there]
+    if subtree[0].ret is other_subtree[0].ret:
+        child[here], other_child[there] = other_subtree, subtree
     return child, other_child
 
 
 def graft(one: Tree, other: Tree) -> tuple[Nodes, Nodes]:
     """Each takes the whole of the other in place of a random leaf, which joins two findings in one rule."""
     part = _random_part(one)
+    return _grafted(one, other, part), _grafted(other, one, part)
 
-    def grafted(stock: Tree, donor: Tree) -> Nodes:
-        if stock.bounds[part] == stock.bounds[part + 1]:
-            return stock  # too bare to have the part
-        while stock[leaf := _random_node(stock, part)].arity:
-            pass
-        scion = donor[donor.bounds[part] : donor.bounds[part + 1]]
-        return _with(stock, leaf, scion) if scion and scion[0].ret is stock[leaf].ret else stock
 
-    return grafted(one, other), grafted(other, one)
+def _grafted(stock: Tree, donor: Tree, part: int) -> Nodes:
+    if stock.bounds[part] == stock.bounds[part + 1]:
+        return stock  # too bare to have the part
+    child, scion = stock.copy(), donor[donor.bounds[part] : donor.bounds[part + 1]]
+    while child[leaf := _random_node(stock, part)].arity:
+        pass
+    if scion and scion[0].ret is child[leaf].ret:
+        child[leaf : leaf + 1] = scion
+    return child
 
 
 def regrow_subtree(tree: Tree, pset: PrimitiveSet) -> Nodes:
     """Replace a random subtree with a new one, up to two deep."""
-    index = _random_node(tree, _random_part(tree))
-    return _with(tree, index, grow(pset, tree[index].ret, 0, trunc(random() * 3)))
+    child, index = tree.copy(), _random_node(tree, _random_part(tree))
+    child[tree.searchSubtree(index)] = grow(pset, child[index].ret, 0, trunc(random() * 3))
+    return child
 
 
 def swap_subtrees(tree: Tree, pset: PrimitiveSet) -> Nodes:
@@ -59,28 +61,33 @@ def swap_subtrees(tree: Tree, pset: PrimitiveSet) -> Nodes:
     part = _random_part(tree)
     for _ in range(SWAP_TRIES if tree.bounds[part + 1] - tree.bounds[part] > 1 else 0):
         one, other = _random_node(tree, part), _random_node(tree, part)
-        if one != other and (first := tree.searchSubtree(min(one, other))).stop <= max(one, other):
-            child, second = tree.copy(), tree.searchSubtree(max(one, other))
-            child[second], child[first] = tree[first], tree[second]
+        if other < one:
+            one, other = other, one
+        if (first := tree.searchSubtree(one)).stop <= other:
+            child, second = tree.copy(), tree.searchSubtree(other)
+            child[second], child[first] = child[first], child[second]
             return child
     return tree
 
 
 def extend(tree: Tree, pset: PrimitiveSet) -> Nodes:
     """Put one more fork above a random node. Its other arguments are new leaves, or a new condition."""
-    index = _random_node(tree, _random_part(tree))
-    old = tree[index]
-    terminals, forks = pset.choices[old.ret.__name__]
-    if not forks or old.ret not in (fork := draw(forks)).args:
+    child, index = tree.copy(), _random_node(tree, _random_part(tree))
+    old, where = child[index], tree.searchSubtree(index)
+    kind = old.ret
+    terminals, forks = pset.choices[kind.__name__]
+    if not forks or not (fork := draw(forks)).nesting_places:
         return tree
-    place = draw([place for place, arg in enumerate(fork.args) if arg is old.ret])
-    nodes = [fork]
+    nodes, place = [fork], draw(fork.nesting_places)
     for number, arg in enumerate(fork.args):
         if number == place:
-            nodes += tree[tree.searchSubtree(index)]
+            nodes += child[where]
+        elif arg is kind:
+            nodes.append(_other_than(old, terminals))
         else:
-            nodes += [_other_than(old, terminals)] if arg is old.ret else grow(pset, arg, 0, 1)
-    return _with(tree, index, nodes)
+            nodes += grow(pset, arg, 0, 1)
+    child[where] = nodes
+    return child
 
 
 def nudge(tree: Tree, pset: PrimitiveSet) -> Nodes:
@@ -88,7 +95,7 @@ def nudge(tree: Tree, pset: PrimitiveSet) -> Nodes:
     neighbours = pset.pool.neighbours
     if not tree.size:
         return tree
-    while (old := draw(tree)).opcode >= len(neighbours):
+    while (old := tree[trunc(random() * len(tree))]).opcode >= len(neighbours):
         pass
     new = pset.nodes[draw(neighbours[old.opcode] or range(len(neighbours)))]
     return [new if node is old else node for node in tree]
@@ -96,13 +103,14 @@ def nudge(tree: Tree, pset: PrimitiveSet) -> Nodes:
 
 def replace_node(tree: Tree, pset: PrimitiveSet) -> Nodes:
     """Change one node for another with the same types. A branch has no twin, so its condition changes."""
-    index = _random_node(tree, _random_part(tree))
-    while (old := tree[index]).arity:
-        twins = [one for one in pset.choices[old.ret.__name__][1] if one.args == old.args and one is not old]
-        if twins:
-            return [*tree[:index], draw(twins), *tree[index + 1 :]]
+    child, index = tree.copy(), _random_node(tree, _random_part(tree))
+    while (old := child[index]).arity and not pset.twins[old.opcode]:
         index += 1
-    return _with(tree, index, [_other_than(old, pset.choices[old.ret.__name__][0])])
+    if old.arity:
+        child[index] = draw(pset.twins[old.opcode])
+    else:
+        child[index] = _other_than(old, pset.choices[old.ret.__name__][0])
+    return child
 
 
 CROSSOVERS = Registry("crossover", {"subtree": cross_subtrees, "graft": graft})
@@ -161,13 +169,7 @@ def _random_node(tree: Tree, part: int) -> int:
     return index
 
 
-def _with(tree: Tree, index: int, subtree: Nodes) -> Nodes:
-    child = tree.copy()
-    child[tree.searchSubtree(index)] = subtree
-    return child
-
-
 def _other_than(old: Any, nodes: Nodes) -> Any:
-    while (new := draw(nodes)) is old and len(nodes) > 1:
+    while (new := nodes[trunc(random() * len(nodes))]) is old and len(nodes) > 1:
         pass
     return new

@@ -40,6 +40,9 @@ from gp_strategies.rules.pool import Pool
 from gp_strategies.search.genes import IDLE, Plan, exit_ops
 
 Nodes = Sequence[Any]  # a tree's primitives and terminals, in prefix order
+Choices = tuple[
+    Nodes, Nodes
+]  # a type's terminals, and its forks, which are its primitives of several arguments
 
 
 LEAVES = {"long": [LONG, CLOSE_LONG], "short": [SHORT, CLOSE_SHORT], "both": [LONG, SHORT, FLAT]}
@@ -84,6 +87,11 @@ class Primitive(gp.Primitive):
     opcode: int
     code: bytes  # the same, packed
 
+    @cached_property
+    def nesting_places(self) -> list[int]:
+        """Which of its arguments have its own type."""
+        return [place for place, arg in enumerate(self.args) if arg is self.ret]
+
 
 class Terminal(gp.Terminal):
     opcode: int
@@ -109,7 +117,7 @@ class PrimitiveSet(gp.PrimitiveSetTyped):
         else:
             super().addTerminal(op.meaning, op.ret, op.name)
         self.ops.append(op)
-        for derived in ("codebook", "node_array", "choices", "frame", "parts"):
+        for derived in ("codebook", "node_array", "choices", "twins", "frame", "parts"):
             self.__dict__.pop(derived, None)
 
     def addPrimitive(
@@ -139,11 +147,24 @@ class PrimitiveSet(gp.PrimitiveSetTyped):
         return np.array(self.nodes, object)
 
     @cached_property
-    def choices(self) -> dict[str, tuple[Nodes, Nodes]]:
-        """By a type's name: its terminals, and its forks, which are its primitives of several arguments."""
+    def choices(self) -> dict[str, Choices]:
+        """By a type's name, which is quicker to hash than the type."""
         return {
             kind.__name__: (self.terminals[kind], [one for one in self.primitives[kind] if one.arity > 1])
             for kind in self.terminals
+        }
+
+    @cached_property
+    def twins(self) -> dict[int, Nodes]:
+        """By a primitive's opcode: the other forks with the same types."""
+        return {
+            node.opcode: [
+                fork
+                for fork in self.choices[node.ret.__name__][1]
+                if fork.args == node.args and fork is not node
+            ]
+            for node in self.nodes
+            if node.arity
         }
 
     @cached_property

@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -9,13 +10,14 @@ import numpy as np
 from gp_strategies.config import Search
 from gp_strategies.search.trees import Tree
 
+LARGEST = np.finfo(float).max
+
 
 class Ranking:
     """A population's scores and sizes, and its order from best to worst. Ties go to the smaller rule."""
 
     def __init__(self, trees: Sequence[Tree], scores: np.ndarray, sizes: np.ndarray) -> None:
         self.trees, self.scores, self.sizes = trees, scores, sizes
-        self.order = np.lexsort((sizes, -scores))
 
     @classmethod
     def by_score(cls, trees: Sequence[Tree]) -> Self:
@@ -29,8 +31,17 @@ class Ranking:
         scores, sizes = np.array([tree.fitness.values for tree in trees]).T
         return cls(trees, np.where(np.isfinite(scores), scores, -np.inf), sizes)
 
+    @cached_property
+    def order(self) -> np.ndarray:
+        return np.lexsort((self.sizes, -self.scores))
+
     def best(self, count: int) -> list[Tree]:
-        return self._at(self.order[:count])
+        return self._at(self.order[:count]) if count else []
+
+    def leader(self) -> Tree:
+        """The first of `best`, without the sorting, which a roulette never needs."""
+        (tied,) = (self.scores == self.scores.max()).nonzero()
+        return self.trees[tied[self.sizes[tied].argmin()]]
 
     def select(self, count: int, search: Search) -> list[Tree]:
         if search.selection == "tournament":
@@ -45,8 +56,8 @@ class Ranking:
     def roulette(self, count: int) -> list[Tree]:
         """Weighs by fitness less the generation's worst, and draws evenly if all that are usable tie."""
         usable = np.isfinite(self.scores)
-        weights = np.where(usable, self.scores - self.scores[usable].min(initial=np.finfo(float).max), 0)
-        wheel = np.cumsum(weights if weights.any() else usable if usable.any() else ~usable)
+        weights = np.where(usable, self.scores - self.scores[usable].min(initial=LARGEST), 0)
+        wheel = (weights if weights.any() else usable if usable.any() else ~usable).cumsum()
         return self._at(wheel.searchsorted(_uniform(count) * wheel[-1]))
 
     def nsga2(self, count: int) -> list[Tree]:
@@ -56,7 +67,8 @@ class Ranking:
         return [ranked[rank] for rank in ranks.astype(int)]
 
     def _at(self, indices: np.ndarray) -> list[Tree]:
-        return list(map(self.trees.__getitem__, indices.tolist()))
+        trees = self.trees
+        return [trees[index] for index in indices.tolist()]
 
 
 def survivors_by_front(trees: Sequence[Tree], count: int) -> list[Tree]:

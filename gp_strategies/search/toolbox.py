@@ -15,7 +15,7 @@ from deap import base
 from gp_strategies.config import Search
 from gp_strategies.errors import InputError
 from gp_strategies.search.fitness import Scorer
-from gp_strategies.search.generating import random_tree, simple_trees
+from gp_strategies.search.generating import random_trees, simple_trees
 from gp_strategies.search.operators import crossover_named, mutation_named
 from gp_strategies.search.primitive_sets import Nodes, PrimitiveSet
 from gp_strategies.search.selection import Ranking
@@ -40,7 +40,7 @@ def make_toolbox(pset: PrimitiveSet, search: Search, scorer: Scorer) -> base.Too
     toolbox.decorate("mutate_all", pruning(prune))
     toolbox.register("forget", prune.forget)
 
-    toolbox.register("individual", lambda: Tree(prune([random_tree(pset, search)])[0]))
+    toolbox.register("individual", lambda: Tree(prune(random_trees(pset, search, 1))[0]))
     toolbox.register("population", lambda n: list(map(Tree, toolbox.populate_all(n))))
     toolbox.register("evaluate", evaluate, pset, scorer)
     toolbox.register("select", lambda trees, k: Ranking.by_fitness(trees).select(k, search))
@@ -85,7 +85,7 @@ def first_generation(pset: PrimitiveSet, search: Search, prune: Pruner, scorer: 
         best = Ranking(simple, scorer.fitness(simple), np.array([tree.size for tree in simple])).best(n)
         trees = (trees + prune(best))[:n]
     while len(trees) < n:
-        trees += prune([random_tree(pset, search) for _ in range(n - len(trees))])
+        trees += prune(random_trees(pset, search, n - len(trees)))
     return trees
 
 

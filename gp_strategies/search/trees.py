@@ -30,7 +30,7 @@ class Tree(gp.PrimitiveTree):
     __slots__ = ("bounds", "code", "score", "size")
     __init__ = list.__init__  # all that DEAP's does, without the Python call
     code: bytes  # the nodes' opcodes
-    bounds: list[int]  # where each part starts, and where the last one ends
+    bounds: Sequence[int]  # where each part starts, and where the last one ends
     size: int
     score: float  # UNSCORED until it is scored
 
@@ -57,10 +57,9 @@ class Pruner:
         if self.enabled:
             encoded = prune(encoded, meanings, logic)
         fits, sizes, bounds = survey(*encoded, meanings, len(logic), len(pset.parts), self.max_depth)
-        codes, nodes = encoded.opcodes.tobytes(), pset.node_array[encoded.opcodes].tolist()
-        facts = zip(
-            encoded.ends.tolist(), fits.tolist(), sizes.tolist(), bounds.tolist(), parents or repeat(None)
-        )
+        codes, nodes = encoded.opcodes.tobytes(), pset.node_array.take(encoded.opcodes).tolist()
+        bounds = zip(*bounds.T.tolist())
+        facts = zip(encoded.ends.tolist(), fits.tolist(), sizes.tolist(), bounds, parents or repeat(None))
         trees, start, width = [], 0, OPCODE.itemsize
         for stop, is_within_limits, size, parts, parent in facts:
             if is_within_limits:

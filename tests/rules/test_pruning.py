@@ -18,7 +18,7 @@ from gp_strategies.rules.nodes import PLANES
 from gp_strategies.rules.opcodes import OPCODE
 from gp_strategies.rules.parsing import parse_pair, parse_rule
 from gp_strategies.rules.pool import read_pool
-from gp_strategies.search.generating import random_tree
+from gp_strategies.search.generating import random_trees
 from gp_strategies.search.primitive_sets import primitive_set
 from gp_strategies.search.trees import Pruner, Tree
 
@@ -83,9 +83,7 @@ def test_pruning_and_the_kernel_agree_with_deaps_compile_on_every_combination_of
     inputs = every_combination(pset.pool.predicates)
     decider, prune = Decider(pset.codebook, pack(np.array(inputs)[:, None])), Pruner(pset)
     random.seed(0)
-    trees = [random_tree(pset, search) for _ in range(120)] + [
-        gp.genHalfAndHalf(pset, 0, 4) for _ in range(80)
-    ]
+    trees = random_trees(pset, search, 120) + [gp.genHalfAndHalf(pset, 0, 4) for _ in range(80)]
     results = prune(trees)
 
     def compiled(tree):
