@@ -17,9 +17,8 @@ OPEN_BRANCH = np.dtype([("start", "i8"), ("yes", "i8"), ("no", "i8"), ("before",
 def prune(trees: Trees, meanings: np.ndarray, logic: np.ndarray) -> Trees:
     """Simplify each tree's conditions until nothing changes, and then drop its pointless branches."""
     nodes, pruned = len(trees.opcodes), Trees(np.empty_like(trees.opcodes), np.empty_like(trees.ends))
-    _prune(
-        *trees, *pruned, meanings, logic, np.empty(nodes + len(logic), np.int64), np.empty(nodes, OPEN_BRANCH)
-    )
+    room, path = np.empty(2 * nodes + len(logic), np.int64), np.empty(nodes, OPEN_BRANCH)
+    _prune(*trees, *pruned, meanings, logic, room, path)
     return Trees(pruned.opcodes[: pruned.ends[-1]], pruned.ends)
 
 
@@ -34,7 +33,7 @@ def _prune(
     room: np.ndarray,
     path: np.ndarray,
 ) -> None:
-    possible, after = room[: len(logic)], room[len(logic) :]
+    after, asks, possible = room[: len(code)], room[len(code) : 2 * len(code)], room[2 * len(code) :]
     for predicate in logic:
         possible[predicate.question] = predicate.answers
     read = start = 0
@@ -46,7 +45,7 @@ def _prune(
             has_gates |= node.is_condition or (node.holds_genes and node.arity == 1)
             has_branches |= node.is_branch
             read += 1
-        while has_gates and _simplify(code, after, start, stop, meanings, logic):
+        while has_gates and _simplify(code, after, asks, start, stop, meanings, logic):
             kept = start
             for index in range(start, stop):
                 code[kept] = code[index]
@@ -141,22 +140,31 @@ def _drop_branches(
 
 @kernel()
 def _simplify(
-    code: np.ndarray, after: np.ndarray, start: int, stop: int, meanings: np.ndarray, logic: np.ndarray
+    code: np.ndarray,
+    after: np.ndarray,
+    asks: np.ndarray,
+    start: int,
+    stop: int,
+    meanings: np.ndarray,
+    logic: np.ndarray,
 ) -> bool:
     """One round of rewrites, children first. Removed nodes become GONE. True if anything changed.
 
     Inside `a and b`, b matters only where a is true, so whatever a settles in b becomes a constant (and the
     other way round, and with false for `or`). This covers absorption, and predicates that imply or
     contradict each other. Constants and repeats then fold away.
+
+    `asks` has a bit for each question in a subtree. A fact settles nothing where one of its own isn't asked.
     """
     changed, false = False, len(logic)
     for index in range(stop - 1, start - 1, -1):
         op, end, whole = code[index], index + 1, True
-        node = meanings[op]
+        node, asked = meanings[op], 1 << (logic[op].question % 64) if op < false else 0
         for _ in range(node.arity):
             whole &= code[end] != GONE
+            asked |= asks[end]
             end = after[end]
-        after[index] = end
+        after[index], asks[index] = end, asked
         if not node.arity or not whole:
             continue
         if node.is_branch and meanings[code[index + 1]].negates:
@@ -176,7 +184,8 @@ def _simplify(
                 # The operands of a nested `and` are known too, and likewise for `or`.
                 fact = known
                 while fact < after[known]:
-                    if code[fact] != GONE and not false <= code[fact] <= false + 1:
+                    may_settle = asks[fact] & ~asks[other] == 0
+                    if may_settle and code[fact] != GONE and not false <= code[fact] <= false + 1:
                         changed |= _settle(code, after, fact, node.neutral, other, logic)
                     fact = fact + 1 if code[fact] == op else after[fact]
     return changed
