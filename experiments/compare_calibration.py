@@ -14,7 +14,7 @@ BARS, SYMBOLS, SEEDS = 600, 60, 1000
 MOST_TRIALS = 600
 TINY = {"search.population": 12, "search.generations": 1, "validation.split": 0.5}
 # A trial's symbols, seeds and grid points. The trials of one design share no search.
-DESIGNS = [(1, 20, 2), (1, 10, 3), (10, 3, 2), (10, 3, 3), (60, 5, 2), (10, 1, 2), (60, 1, 2)]
+DESIGNS = [(1, 20, 2), (1, 10, 3), (10, 3, 2), (10, 3, 3), (60, 5, 2), (10, 2, 2), (60, 2, 2)]
 
 
 def prices(kind, symbol):

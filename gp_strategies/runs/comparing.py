@@ -47,8 +47,7 @@ class GridComparison:
     ) -> None:
         _check(summary, measure, unit)
         self.measure, self.keys, self._folder = measure, grid_keys(summary), folder
-        # summary.csv puts an apostrophe before a value that could pass for a formula.
-        self._summary = summary.reset_index(drop=True).replace(dict.fromkeys(self.keys, "^'"), "", regex=True)
+        self._summary = summary.reset_index(drop=True)
         self._runs = self._summary[[*UNITS, measure]].assign(point=by_point(self._summary).ngroup())
         if self._runs.duplicated([*UNITS, "point"]).any():
             raise InputError("Runs can't be paired: some have the same symbol, seed and grid point.")
@@ -94,11 +93,25 @@ class GridComparison:
     @cached_property
     def p_value(self) -> float | None:
         """`plain_p`, allowing for the luck that a seed brings to all symbols at once."""
-        if self.plain_p is None or self.unit == "seed":
-            return self.plain_p
-        with_every_seed = self._paired.unstack("seed").dropna().to_numpy()
-        cube = with_every_seed.reshape(-1, len(self.names), len(self.seeds)).swapaxes(1, 2)
-        return ranks.deflated(self.plain_p, len(self.names), ranks.seed_inflation(cube))
+        if self.plain_p is None or self.lacks_seeds:
+            return None
+        return self._allowing_for_seeds(self.plain_p, list(range(len(self.names))))
+
+    @property
+    def lacks_seeds(self) -> bool:
+        """Whether there is no second seed, by which to tell a setting's effect from a seed's luck."""
+        return len(self.seeds) < 2
+
+    @cached_property
+    def _cube(self) -> np.ndarray:
+        """By symbol, seed and grid point. A symbol's mean stands in for a seed that it lacks."""
+        every_run = pd.MultiIndex.from_product([self.symbols, self.seeds], names=UNITS)
+        runs = self._paired.reindex(every_run)
+        filled = runs.fillna(runs.groupby(level="symbol").transform("mean"))
+        return filled.to_numpy().reshape(len(self.symbols), len(self.seeds), -1)
+
+    def _allowing_for_seeds(self, p_value: float, points: list[int]) -> float:
+        return p_value if self.unit == "seed" else ranks.allowing_for_seeds(p_value, self._cube[..., points])
 
     @property
     def differ(self) -> bool:
@@ -124,7 +137,12 @@ class GridComparison:
             rows.append((point, against, differences.median(), *counts, a, ranks.wilcoxon(differences)))
         columns = ["point", "against", "difference", "higher", "tied", "lower", "a", "p_value"]
         pairs = pd.DataFrame(rows, columns=columns)
-        pairs["p_adjusted"] = holm([max(p_value, LEAST_P) for p_value in pairs["p_value"]])
+        if self.lacks_seeds:
+            return pairs.assign(p_adjusted=np.nan, differs=False)
+        allowing = (
+            self._allowing_for_seeds(p_value, [point, against]) for point, against, *_, p_value in rows
+        )
+        pairs["p_adjusted"] = holm([max(p_value, LEAST_P) for p_value in allowing])
         return pairs.assign(differs=(pairs["p_adjusted"] <= SIGNIFICANCE) & self.differ)
 
     @property

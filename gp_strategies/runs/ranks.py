@@ -50,31 +50,31 @@ def friedman(blocks: pd.DataFrame) -> float:
     return float(friedmanchisquare(*values.T).pvalue) if np.ptp(values, axis=1).any() else 1.0
 
 
-def seed_inflation(cube: np.ndarray) -> float:
-    """How many times the variance of a mean difference exceeds what independent symbols would give.
+def allowing_for_seeds(p_value: float, cube: np.ndarray) -> float:
+    """A test's p-value over symbols, allowing for the luck that a seed brings to them all.
 
-    `cube` is by symbol, seed and grid point. A seed draws the same first rules for every symbol, so its luck
-    can be common to them all. This is that part, from a two-way analysis of variance.
+    `cube` is by symbol, seed and grid point, with two seeds or more. A seed draws the same first rules for
+    every symbol, and a two-way analysis of variance tells how much error that adds. Few seeds measure it
+    poorly, so the grid points must also differ in the seeds' means, by an F-test.
     """
-    symbols, seeds, _ = cube.shape
-    if symbols < 2 or seeds < 2:
-        return 1.0
+    from scipy.stats import chi2, f
+
+    symbols, seeds, points = cube.shape
     leads = cube - cube.mean(axis=2, keepdims=True)
-    by_symbol, by_seed = leads.mean(axis=1), leads.mean(axis=0)
-    rest = leads - by_symbol[:, None] - by_seed + by_seed.mean(axis=0)
-    noise = (rest**2).sum() / (symbols - 1) / (seeds - 1)
-    common = (by_seed.var(axis=0, ddof=1).sum() - noise / symbols) / seeds
-    own = by_symbol.var(axis=0, ddof=1).sum() / symbols
-    return float(1 + common / own) if min(common, own) > 10**-DECIMALS else 1.0
-
-
-def deflated(p_value: float, points: int, inflation: float) -> float:
-    """The p-value of a test among `points`, once its chi-square is divided by the `inflation`."""
-    from scipy.stats import chi2
-
-    return (
-        p_value if inflation == 1 else float(chi2.sf(chi2.isf(p_value, points - 1) / inflation, points - 1))
-    )
+    by_symbol, by_seed, means = leads.mean(axis=1), leads.mean(axis=0), leads.mean(axis=(0, 1))
+    effect, seed_error = means @ means, by_seed.var(axis=0, ddof=1).sum() / seeds
+    p_values = [p_value]
+    if seed_error:
+        p_values.append(f.sf(effect / seed_error, points - 1, (points - 1) * (seeds - 1)))
+    if symbols > 1:
+        rest = leads - by_symbol[:, None] - by_seed + means
+        common = seed_error - (rest**2).sum() / (symbols * (symbols - 1) * seeds * (seeds - 1))
+        own = by_symbol.var(axis=0, ddof=1).sum() / symbols
+        if min(common, own) > 10**-DECIMALS:
+            # Ranks have a ceiling, so alone they could never show a large difference beside much luck.
+            chi_square = max(chi2.isf(p_value, points - 1), (points - 1) * effect / own)
+            p_values.append(chi2.sf(chi_square * own / (own + common), points - 1))
+    return float(max(p_values))
 
 
 def vargha_delaney(ours: pd.Series, theirs: pd.Series, within: str) -> float:

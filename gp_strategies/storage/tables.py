@@ -42,4 +42,5 @@ def read_csv(path: Path) -> pd.DataFrame:
     )
     empty = [field.name for field in table.schema if pa.types.is_null(field.type)]
     frame = table.to_pandas().astype(dict.fromkeys(empty, float))
-    return frame.assign(**{name: frame[name].str.removeprefix("'") for name in TEXT_COLUMNS if name in frame})
+    texts = [field.name for field in table.schema if pa.types.is_string(field.type)]
+    return frame.assign(**{name: frame[name].str.removeprefix("'") for name in texts})

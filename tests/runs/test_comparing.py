@@ -109,6 +109,35 @@ def test_luck_that_a_seed_brings_to_all_symbols_is_no_difference():
     assert gps.compare(summary_of(noise(40, 8, 2) + 0.3 * noise(1, 8, 2, seed=1) + np.array([0, 1]))).differ
 
 
+@pytest.mark.parametrize("seeds", [1, 2, 3])
+def test_a_few_seeds_luck_is_no_difference_either(seeds):
+    tables = (noise(40, seeds, 2, seed=n) + noise(1, seeds, 2, seed=n + 500) for n in range(100))
+    trials = [gps.compare(summary_of(table)) for table in tables]
+    assert sum(one.plain_p <= 0.05 for one in trials) > 50
+    assert sum(one.differ for one in trials) <= 9
+
+
+def test_one_seed_gives_figures_but_no_finding():
+    compared = gps.compare(summary_of(noise(40, 1, 2) + np.array([0, 3])))
+    assert (compared.p_value, compared.differ, compared.pairs.differs[0]) == (None, False, False)
+    assert compared.finding.startswith("No finding") and compared.pairs.higher[0] > 35
+    assert "nan" not in str(compared) + compared.export("latex")
+
+
+def test_a_seeds_luck_sets_no_pair_apart_beside_a_true_difference():
+    tables = (noise(40, 4, 3, seed=n) + 0.4 * noise(1, 4, 3, seed=n + 500) for n in range(40))
+    pairs = [gps.compare(summary_of(table + np.array([0, 0, 5]))).pairs for table in tables]
+    assert sum(one.p_value[0] <= 0.05 for one in pairs) > 12
+    found = sum(one.differs.astype(int) for one in pairs)
+    assert found[0] <= 3 and min(found[1:]) > 32
+
+
+def test_seeds_are_allowed_for_though_each_symbol_lacks_one():
+    summary = summary_of(noise(40, 4, 2) + np.array([[0, 4], [0, -2], [0, 3], [0, -2]]))
+    compared = gps.compare(summary[summary.symbol.astype(int) % 4 != summary.seed])
+    assert compared.plain_p < 0.01 and not compared.differ
+
+
 @pytest.mark.parametrize("tests", [1, 3, 36])
 def test_the_fewest_pairs_just_pass(tests):
     fewest = ranks.fewest_pairs(tests)

@@ -181,6 +181,15 @@ def test_a_symbol_stays_text_in_tables(tmp_path):
     assert [path.name for path in tmp_path.iterdir()] == ["run"]
 
 
+def test_a_grid_value_comes_back_as_it_was_given():
+    grid = {"data.offset.ES": ["-5h", "0h"]}
+    hours = random_bars(500, freq="h")
+    prices = gps.load_prices(hours, {"data.offset.ES": "0h"}, inputs={"ES": hours})
+    done = gps.run(gps.Experiment(prices, "buy-sell", {"search.generations": 0}, grid=grid), jobs=1)
+    assert done.summary["data.offset.ES"].tolist() == gps.compare(done).names == ["-5h", "0h"]
+    assert '"\'-5h"' in (done.path / "summary.csv").read_text()
+
+
 def test_the_folder_records_how_to_repeat_the_run(tmp_path):
     prices = write_prices(tmp_path, "ONE")
     first = gps.evolve(

@@ -9,6 +9,7 @@ from gp_strategies.runs.ranks import fewest_pairs
 from gp_strategies.runs.summary import by_point
 
 MOST_PAIRS_NAMED = 3
+ENOUGH_SEEDS = 5  # Fewer show only a large difference.
 
 
 def short_form(summary: pd.DataFrame) -> list[str]:
@@ -29,6 +30,11 @@ def finding(compared: GridComparison) -> str:
         return f"Nothing to test: there is one {compared.unit}, and a test needs several."
     if compared.all_tied:
         return f"No difference: for each {compared.unit}, all {count} grid points tie in the {measure}."
+    if compared.lacks_seeds:
+        return (
+            f"No finding: with one seed, a difference in the {measure} can't be told from that seed's luck, "
+            f"which all symbols share. Add seeds to the experiment: {ENOUGH_SEEDS} or more."
+        )
     test = f"{'Wilcoxon' if count == 2 else 'Friedman'}'s p = {compared.plain_p:.3g}"
     if f"{compared.p_value:.3g}" != f"{compared.plain_p:.3g}":
         test += f", or {compared.p_value:.3g} allowing for each seed's luck across symbols"
@@ -63,9 +69,7 @@ def _unit(compared: GridComparison) -> str:
     symbols, seeds = len(compared.symbols), len(compared.seeds)
     said = f"The unit is the {compared.unit} (n = {compared.units:,})"
     if compared.unit == "symbol":
-        if seeds > 1:
-            return f"{said}, each the mean of its {seeds:,} seeds."
-        return f"{said}, all with one seed. Symbols share its luck, so that says nothing of other seeds."
+        return f"{said}, each the mean of its {seeds:,} seeds." if seeds > 1 else f"{said}."
     if symbols > 1:
         return f"{said}, each the mean of {symbols:,} symbols. That says nothing of other symbols or dates."
     return f"{said}, all on {compared.symbols[0]}. That says nothing of other symbols or dates."

@@ -44,17 +44,19 @@ def _pairs(compared: GridComparison) -> Shown:
         [
             pair.point,
             pair.against,
-            f"{pair.difference:+.2f}",
+            f"{pair.difference:+z.2f}",
             f"{pair.higher}, {pair.tied}, {pair.lower}",
             f"{pair.a:.2f}",
             f"{pair.p_value:.3g}",
-            f"{pair.p_adjusted:.3g}",
+            _figure(pair.p_adjusted, ".3g"),
             "yes" if pair.differs else "no",
         ]
         for pair in compared.pairs.itertuples()
     ]
+    seeds = ", which also allows for each seed's luck" if compared.unit == "symbol" else ""
     caption = (
-        f"The median difference over {compared.unit}s, Wilcoxon's signed-rank test and Holm's correction. "
+        f"The median difference over {compared.unit}s, Wilcoxon's signed-rank test and Holm's "
+        f"correction{seeds}. "
         "Vargha and Delaney's A is the chance that a run is above one of the other's on the same symbol."
     )
     if len(compared.names) > MOST_POINTS_ALL_PAIRED:
@@ -76,5 +78,5 @@ def _keys(compared: GridComparison) -> str:
     return ", ".join(compared.keys) or "Settings"
 
 
-def _figure(value: float) -> str:
-    return "n/a" if math.isnan(value) else f"{value:.2f}"
+def _figure(value: float, form: str = "z.2f") -> str:
+    return "n/a" if math.isnan(value) else format(value, form)
