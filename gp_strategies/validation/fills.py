@@ -6,6 +6,7 @@ open is in doubt are made to wait, and to pay the spread that a bounce implies.
 
 An error that lasts for days, such as a run of misquotes or an unadjusted payout, outlives the wait. It comes
 and goes in the opening gaps, so where those undo one another the account gains nothing by timing them.
+Nor does it by timing a run of locked bars: a few of those can make a result, and luck would keep half of it.
 """
 
 from collections import Counter
@@ -21,11 +22,12 @@ from gp_strategies.trading.exits import RULE
 from gp_strategies.trading.following import EXIT
 from gp_strategies.trading.ledger import Ledger
 from gp_strategies.trading.ratios import ROUNDING
-from gp_strategies.validation.symptoms import REVERSING, symptoms_of
+from gp_strategies.validation.symptoms import AT_AN_END, REVERSING, symptoms_of
 
 LINGERING = 2.0  # standard errors: enough to keep an order waiting once it is in doubt
 FADED = 0.1  # a correlation too weak to keep an order waiting, or to measure a spread by
 SLOW = 7  # bars. A correlation that lasts longer is taken for a trend, and not for a lag
+LASTING = 0.08  # a mean correlation over the lags below that, which no liquid market leaves standing
 LONGEST_WAIT = 63
 
 
@@ -49,6 +51,8 @@ class Moves:
         # Of ranks, so that the swings of one wild week can't decide it. Rounding keeps equal moves tied.
         self._ranks = pd.Series(self._sizes.round(9)).rank().to_numpy() - (len(self._bars) + 1) / 2
         self.correlation = self._correlation_at(1)
+        # A slow lag spreads its correlation so thinly that no single bar's is strong.
+        self.lags_slowly = bool(np.mean([self._correlation_at(lag) for lag in range(1, SLOW)]) > LASTING)
 
     def _correlation_at(self, lag: int) -> float:
         return float(self._ranks[lag:] @ self._ranks[:-lag] / max(self._ranks @ self._ranks, 1))
@@ -65,29 +69,42 @@ class Moves:
 
     def after_fading(self, bars: np.ndarray) -> np.ndarray:
         """For each bar, the one at whose open an error in its own has faded, or one past the last."""
-        wait = 1
+        wait = SLOW if self.lags_slowly else 1
         while wait < LONGEST_WAIT and self._lingers(wait):
             wait += 1
         faded = np.append(self._bars, self._end).take(self._bars.searchsorted(bars) + wait, mode="clip")
-        # A run of single prices may be locked at a limit. One that goes on and on is a file of closes.
-        unlocked = np.append(self._ranged, np.iinfo(int).max)[self._ranged.searchsorted(faded)]
-        return np.where(unlocked - faded <= LONGEST_WAIT, unlocked, faded)
+        return self._unlocked(faded)
+
+    @property
+    def locked_gaps(self) -> np.ndarray:
+        """For each bar but the first, whether its opening gap leads into a lock or out of one."""
+        locked = np.zeros(self._end, bool)
+        locked[self._bars] = self._unlocked(self._bars) > self._bars
+        return locked[1:] | locked[:-1]
+
+    def _unlocked(self, bars: np.ndarray) -> np.ndarray:
+        """A run of single prices may be locked at a limit. One that goes on and on is a file of closes."""
+        ranged = np.append(self._ranged, np.iinfo(int).max)[self._ranged.searchsorted(bars)]
+        return np.where(ranged - bars <= LONGEST_WAIT, ranged, bars)
 
 
 def doubt_fills(traded: Ledger) -> Doubt | None:
     """None if the prices vouch for every fill."""
     market, orders, reasons = traded.market, traded.orders, Counter[str]()
     weights, doubted, spreads = np.full((len(traded.closes), len(market.prices)), np.nan), 0, 0.0
-    reversing, exits = [], []
+    untimed, exits = {}, []
     for symbol in np.unique(traded.fills["symbol"]):
         first, last = market.bars(symbol, orders.first, orders.last)
         prices, slots = market.prices[symbol].between(first, last), market.slots[symbol][first : last + 1]
         fills, moves = traded.fills[traded.fills["symbol"] == symbol], Moves(prices)
         bars = slots.searchsorted(fills["slot"])
-        symptoms = {reason: shown[bars] for reason, shown in symptoms_of(prices, moves.correlation).items()}
+        everywhere = symptoms_of(prices, moves.correlation, moves.lags_slowly)
+        symptoms = {reason: shown[bars] for reason, shown in everywhere.items()}
+        # An open at one end of its bar says nothing against a stop or target that filled later in it.
+        symptoms[AT_AN_END] &= fills["price"] == market.quotes.opens[fills["slot"], symbol]
         reasons.update({reason: int(shown.sum()) for reason, shown in symptoms.items()})
-        if symptoms[REVERSING].any():
-            reversing.append(symbol)
+        if (gaps := moves.locked_gaps | symptoms[REVERSING].any()).any():
+            untimed[symbol] = gaps
         doubtful = np.any(list(symptoms.values()), axis=0)
         doubted, spreads = doubted + int(doubtful.sum()), spreads + moves.half_spread * doubtful.sum()
         # No order overtakes an earlier one.
@@ -119,21 +136,21 @@ def doubt_fills(traded: Ledger) -> Doubt | None:
     return Doubt(
         reason=reasons.most_common(1)[0][0],
         fills_pct=100 * doubted / len(traded.fills),
-        sharpe=_without_timing_gaps(cautious, reversing).sharpe,
+        sharpe=_without_timing_gaps(cautious, untimed).sharpe,
     )
 
 
-def _without_timing_gaps(traded: Ledger, symbols: list[int]) -> Ledger:
-    """As if the account had met each opening gap of these symbols with its average position in them."""
+def _without_timing_gaps(traded: Ledger, gaps: dict[int, np.ndarray]) -> Ledger:
+    """As if the account had met these opening gaps of each symbol with its average position in it."""
     market, first, growth = traded.market, traded.orders.first, 1 + traded.returns
-    for symbol in symbols:
+    for symbol, chosen in gaps.items():
         start, end = market.bars(symbol, first, traded.orders.last)
         bars, slots = market.prices[symbol].bars.iloc[start : end + 1], market.slots[symbol][start : end + 1]
         opens, closes = bars["Open"].to_numpy()[1:], bars["Close"].to_numpy()[:-1]
         fills, nights = traded.fills[traded.fills["symbol"] == symbol], slots[1:] - 1 - first
         shares = np.append(0, fills["held"])[fills["slot"].searchsorted(slots[1:])]
         weights = shares * closes / np.where(traded.equity[nights] > 0, traded.equity[nights], np.inf)
-        growth[nights] -= (weights - weights.mean()) * (opens / closes - 1)
+        growth[nights] -= (weights - weights.mean()) * (opens / closes - 1) * chosen
     adjusted = traded.closes.copy()
     adjusted["equity"][1:] = traded.equity[0] * growth.cumprod()
-    return replace(traded, closes=adjusted) if symbols else traded
+    return replace(traded, closes=adjusted) if gaps else traded

@@ -10,11 +10,12 @@ STRONG = 0.18  # a correlation between one move and the next that no liquid mark
 SPANS = (5, 21, 63)  # in bars, over which gaps may undo one another
 UNDONE = 0.5  # the variance of a span's summed gaps, as a share of what independent ones would give
 REVERSING = "opening gaps are undone by later ones, as with misquotes, unadjusted payouts or muddled dates"
+AT_AN_END = "the opens are their bars' highs or lows"
 BOUNCING = "prices swing back and forth, as between a bid and an ask"
 LAGGING = "prices catch up late, as a lagging index or an average does"
 
 
-def symptoms_of(prices: Prices, correlation: float) -> dict[str, np.ndarray]:
+def symptoms_of(prices: Prices, correlation: float, lags_slowly: bool) -> dict[str, np.ndarray]:
     """For each reason to doubt an open, the bars that show it. The plainest come first, and win ties.
 
     `correlation` is that of each move of the close with the next.
@@ -27,13 +28,14 @@ def symptoms_of(prices: Prices, correlation: float) -> dict[str, np.ndarray]:
         "the bars have a single price": highs - lows < ROUNDING,
         "the opens only repeat the close before": np.abs(gaps) < ROUNDING,
         "the bars have no volume": (volume == 0) & volume.any(),
-        "the opens are their bars' highs or lows": np.minimum(highs - opens, opens - lows) < ROUNDING,
+        AT_AN_END: np.minimum(highs - opens, opens - lows) < ROUNDING,
     }
     around_gaps = _t_statistic(gaps[1:], bodies[:-1] + bodies[1:])
     # A true move, whatever its drift, strays as far above its two ends as below them.
     lopsided = _t_statistic((closes - middles)[:-1], (middles - (opens + closes) / 2)[1:])
-    patterned = abs(correlation) > STRONG or max(abs(around_gaps), abs(lopsided)) > CLEAR
-    of_period = {REVERSING: _reverse(gaps[1:]), LAGGING if correlation > 0 else BOUNCING: patterned}
+    patterned = abs(correlation) > STRONG or lags_slowly or max(abs(around_gaps), abs(lopsided)) > CLEAR
+    pattern = LAGGING if correlation > 0 or lags_slowly else BOUNCING
+    of_period = {REVERSING: _reverse(gaps[1:]), pattern: patterned}
     return of_bars | {reason: np.full(len(prices), shown) for reason, shown in of_period.items()}
 
 

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+import gp_strategies as gps
 from gp_strategies.market.prices import Prices
 from gp_strategies.validation.fills import Moves, doubt_fills
 from gp_strategies.validation.verdict import verdict
@@ -107,9 +108,38 @@ def test_a_doubtful_fill_waits_while_a_slow_lag_lasts():
 def test_a_doubtful_fill_waits_out_a_run_of_locked_bars():
     bars = random_bars(3000)
     bars.iloc[101:106] = closes_only(bars).iloc[101:106]
-    prices, bar = Prices("X", bars, 252), np.arange(len(bars))
-    doubt = doubt_fills(ledger_of(prices, (bar >= 100) & (bar < 200)))
-    assert doubt.sharpe == ledger_of(prices, (bar >= 105) & (bar < 200)).sharpe
+    moves = Moves(Prices("X", bars, 252))
+    assert moves.after_fading(np.array([101, 106])).tolist() == [106, 107]
+    assert (np.flatnonzero(moves.locked_gaps) + 1).tolist() == [*range(101, 107)]
+
+
+def test_a_stop_inside_a_bar_is_not_doubted_for_that_bars_open():
+    bars = random_bars(3000)
+    bars.iloc[200:, :4] *= 0.5
+    high = bars.Close.iloc[199] * 1.001
+    bars.iloc[200, :2] = high
+    rule = f"LONG if Close == {bars.Close.iloc[197]} else HOLD; stop: 20%"
+    checked = gps.check(rule, bars, settings={"validation.shuffles": 0})
+    assert (checked.trades.reason.tolist(), checked.trades.exit_time[0]) == (["stop"], bars.index[200])
+    assert checked.doubt is None
+
+
+def test_timing_locked_bars_pays_nothing():
+    bars = random_bars(3000)
+    day = np.arange(len(bars)) % 150
+    # Five days limit up, and much later five limit down. The rule is in place long before either.
+    limits = 0.06 * ((day // 5 == 10).astype(int) - (day // 5 == 25))
+    bars[PRICES] = bars[PRICES].mul(np.exp(limits.cumsum()), axis="index")
+    bars[limits != 0] = closes_only(bars)[limits != 0]
+    assert judged(bars, day < 52)[0] == "fragile"
+
+
+def test_a_lag_too_thin_to_show_in_one_bar_is_doubted(artefacts):
+    bars = artefacts.artefact_market(artefacts.slowly_lagging_index, 1012).iloc[1260:]
+    assert Moves(Prices("X", bars, 252)).correlation < 0.18
+    found, why = judged(bars, rose_for_days(bars))
+    assert found == "fragile"
+    assert "catch up late" in why
 
 
 @pytest.mark.parametrize("factor", [0.75, 1.25])
