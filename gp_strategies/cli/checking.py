@@ -7,15 +7,8 @@ from typer import Option
 import gp_strategies as gps
 from gp_strategies.cli import options as given
 from gp_strategies.cli.options import app, changes_from, load_plugins, show, tell, tell_unused
-from gp_strategies.cli.replaying import REPLAYED_WITH
 
-CHECKED_WITH = (
-    *REPLAYED_WITH,
-    "search.exits",
-    "validation.shuffles",
-    "validation.block",
-    "validation.max_years",
-)
+ALSO_USED = ("search.exits", "validation.shuffles", "validation.block", "validation.max_years")
 
 
 @app.command()
@@ -39,9 +32,10 @@ def check(
 ) -> None:
     """Test your own rule, or the best of its variants, against luck."""
     from gp_strategies.output import documents, terminal
+    from gp_strategies.rules.strategy import SCORED_WITH
 
     load_plugins(plugins)
-    tell_unused(changes, lambda key: key.startswith(CHECKED_WITH), "check doesn't search")
+    tell_unused(changes, lambda key: key.startswith(SCORED_WITH + ALSO_USED), "check doesn't search")
     result = gps.check(
         rule,
         prices,

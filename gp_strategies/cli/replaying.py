@@ -10,8 +10,6 @@ import gp_strategies as gps
 from gp_strategies.cli import options as given
 from gp_strategies.cli.options import app, load_plugins, settings_from, show, tell, tell_unused
 
-REPLAYED_WITH = ("data", "levels", "trading", "sizing", "exits")
-
 
 @app.command()
 def backtest(
@@ -31,11 +29,12 @@ def backtest(
 ) -> None:
     """Trade a rule on past prices, beside buy-and-hold."""
     from gp_strategies.output import documents, terminal
+    from gp_strategies.rules.strategy import SCORED_WITH
 
     strategy = _strategy(rule, plugins)
     settings = settings_from(preset, config, changes, strategy.settings, start=start, end=end)
     tell_unused(
-        changes, lambda key: key.startswith(REPLAYED_WITH), "backtest neither searches nor tests against luck"
+        changes, lambda key: key.startswith(SCORED_WITH), "backtest neither searches nor tests against luck"
     )
     result = gps.backtest(
         strategy, prices, settings=settings, together=together, symbol=symbol, any_bar_size=any_bar_size

@@ -9,8 +9,6 @@ import gp_strategies as gps
 from gp_strategies.cli import options as given
 from gp_strategies.cli.options import app, exit_if, load_plugins, settings_from, show, tell, tell_unused
 
-SIGNALLED_WITH = ("data", "levels", "trading", "sizing", "exits", "validation.max_years")
-
 
 @app.command()
 def signal(
@@ -31,14 +29,14 @@ def signal(
     plugins: given.Plugins = None,
     as_json: given.Json = False,
 ) -> None:
-    """Say what a rule, or a folder of rules, would do at the next open, and why."""
+    """Say what one rule, or many, would do at the next open."""
     from gp_strategies.output import signal_table
+    from gp_strategies.rules.strategy import SCORED_WITH
 
     load_plugins(plugins)
     settings_from(preset, config, changes, start=start, end=end)  # so that a wrong one is named only once
-    tell_unused(
-        changes, lambda key: key.startswith(SIGNALLED_WITH), "signal reads only the prices and the rule"
-    )
+    used = (*SCORED_WITH, "validation.max_years")
+    tell_unused(changes, lambda key: key.startswith(used), "signal reads only the prices and the rule")
     lowered: Any = position and position.lower()
     found = gps.signals(
         rules,

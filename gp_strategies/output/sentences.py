@@ -9,13 +9,13 @@ from gp_strategies.output.listings import figure, percent
 from gp_strategies.records import spoken
 from gp_strategies.trading.metrics import Metrics
 from gp_strategies.trading.replay import Replayed
+from gp_strategies.validation.verdict import ROUNDING
 
 if TYPE_CHECKING:
     from gp_strategies.validation.checking import Checked
     from gp_strategies.validation.checks import Checks
     from gp_strategies.validation.outcome import Outcome
 
-ROUNDING = 1e-9
 # The fitness measures that are t-statistics, by what they measure.
 SCORED = {"timing": "its timing", "alpha": "its lead over buy-and-hold"}
 

@@ -3,15 +3,16 @@
 from collections.abc import Iterator
 
 from gp_strategies.runs.experiment import Task
+from gp_strategies.validation.arrivals import Arrivals
 from gp_strategies.validation.luck import ENOUGH_MATCHES, Shuffles
 
 
-class Underway:
-    """One task's shuffles. They come back in any order, and count only in their own."""
+class Underway(Arrivals):
+    """One task's shuffles, and how many of them were handed out."""
 
     def __init__(self, task: Task, shuffles: Shuffles) -> None:
-        self.task, self.shuffles, self.issued, self.failed = task, shuffles, len(shuffles.sharpes), False
-        self._early: dict[int, float] = {}
+        super().__init__(shuffles)
+        self.task, self.issued, self.failed = task, len(shuffles.sharpes), False
 
     @property
     def is_open(self) -> bool:
@@ -21,11 +22,6 @@ class Underway:
     def needs_the_next(self) -> bool:
         """Whether it will go on even if every shuffle that is under way matches."""
         return self.shuffles.matches + self.issued - len(self.shuffles.sharpes) < ENOUGH_MATCHES
-
-    def receive(self, number: int, sharpe: float) -> None:
-        self._early[number] = sharpe
-        while len(self.shuffles.sharpes) in self._early:
-            self.shuffles.add(self._early.pop(len(self.shuffles.sharpes)))
 
 
 def jobs(waiting: Iterator[Underway]) -> Iterator[tuple[Task, int]]:

@@ -1,6 +1,6 @@
 """The luck test of a rule that the user chose, as the best of the variants that they tried."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import takewhile
 
@@ -10,6 +10,7 @@ from gp_strategies.config import Settings
 from gp_strategies.features.features import Features
 from gp_strategies.market.market import Market
 from gp_strategies.trading.ledger import Ledger
+from gp_strategies.validation.arrivals import Arrivals
 from gp_strategies.validation.flipping import flipped_sharpes, lead_of
 from gp_strategies.validation.lineup import Lineup
 from gp_strategies.validation.luck import Shuffles
@@ -37,12 +38,10 @@ class BestOnShuffles:
     def test(self, shuffles: Shuffles, mapper: Mapper) -> Shuffles:
         starts = takewhile(lambda _: not shuffles.settled, range(0, shuffles.most, SHUFFLES_IN_A_JOB))
         jobs = (range(start, min(start + SHUFFLES_IN_A_JOB, shuffles.most)) for start in starts)
-        early: dict[int, Sequence[float]] = {}
+        arrivals = Arrivals(shuffles)
         for start, sharpes in mapper(self, jobs):
-            early[start] = sharpes
-            while len(shuffles.sharpes) in early:
-                for sharpe in early.pop(len(shuffles.sharpes)):
-                    shuffles.add(sharpe)
+            for number, sharpe in enumerate(sharpes, start):
+                arrivals.receive(number, sharpe)
         return shuffles
 
     def _best(self, number: int) -> float:

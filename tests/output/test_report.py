@@ -61,6 +61,7 @@ def test_a_search_that_holds_says_so_and_shows_what_it_rejected():
     assert sentences.why_no_rule(result) in text_of(page, "rule")
     assert all(str(one.rule) in text_of(page, "rule") for one in [result.latest.best, *result.front])
     assert "no luck test" in text_of(page, "luck")
+    assert 'rule = "LONG"' not in text_of(page, "rule") + str(result) and "\nLONG\n" not in str(result)
 
 
 def test_stocks_together_have_a_row_each_and_no_price_chart():

@@ -20,6 +20,7 @@ from tests.output.reported import QUICK, numbers, portfolio, two_sided_backtest,
 DAYS_SHOWN = """[...document.querySelectorAll("#account [data-chart]")].map((chart) =>
     chart.view.scale("x").domain().map((time) => time.toISOString().slice(0, 10)).join(" "))"""
 TIPS = "[...document.querySelectorAll('#vg-tooltip-element.visible .value')].map((cell) => cell.textContent)"
+A4, LETTER = (21.0, 29.7), (21.59, 27.94)
 WHOLE = "2001-01-01 2003-04-18"
 
 
@@ -209,12 +210,12 @@ def poppler(pdf, *command):
     return unicodedata.normalize("NFKC", output.decode())
 
 
-@pytest.mark.skipif(not shutil.which("pdftotext"), reason="needs pdftotext on PATH")
-@pytest.mark.parametrize("paper", [(21.0, 29.7), (21.59, 27.94)], ids=["A4", "Letter"])
-def test_everything_is_printed(browser, show, paper):
+def printed_whole(browser, paper):
+    """The PDF and its text, which must hold every cell, rule and heading of the page."""
     from selenium.webdriver.common.print_page_options import PrintOptions
 
-    show(result_page(with_long_rules()))
+    if not shutil.which("pdftotext"):
+        pytest.skip("needs pdftotext on PATH")
     options = PrintOptions()
     options.page_width, options.page_height = paper
     options.shrink_to_fit = False
@@ -223,7 +224,13 @@ def test_everything_is_printed(browser, show, paper):
     texts = "[...document.querySelectorAll('main :is(th, td, pre, h2, h3)')].map((one) => one.textContent)"
     on_paper, on_screen = "".join(text.split()), browser.execute_script(f"return {texts}")
     assert [one for one in on_screen if "".join(one.split()) not in on_paper] == []
+    return pdf, text
 
+
+@pytest.mark.parametrize("paper", [A4, LETTER], ids=["A4", "Letter"])
+def test_everything_is_printed(browser, show, paper):
+    show(result_page(with_long_rules()))
+    pdf, text = printed_whole(browser, paper)
     pages = [page.splitlines() for page in text.split("\f")]
     assert "signals" in next(page for page in pages if "The rule to trade now" in page)  # the tree's root
     if browser.name != "firefox":  # which prints a canvas as lines and text
@@ -232,3 +239,48 @@ def test_everything_is_printed(browser, show, paper):
         headings = {one.text for one in browser.find_elements("css selector", "#account h3")}
         assert charts == Counter(number for number, page in enumerate(pages, 1) for _ in headings & set(page))
     assert not browser.find_element("tag name", "details").get_property("open")
+
+
+def check_page(folder):
+    rule = "LONG if RSI([2, 3, 4]) < [20, 30] and Close > SMA(50) else HOLD; bars: 5; stop: 2 ATR(14)"
+    checked = gps.check(rule, random_prices(500), settings={"validation.shuffles": 19}, jobs=1)
+    return checked.report(folder / "check.html").read_text("utf-8")
+
+
+def signals_page(folder):
+    for period in (5, 10, 20):
+        rule = f"LONG if Close > SMA({period}) and MACD(12, 26) > MACD_SIGNAL(12, 26, 9) else SHORT"
+        gps.Strategy.parse(f"{rule}; stop: 9%; target: 30%").save(folder / "rules" / f"over-{period}.toml")
+    prices = [random_prices(300, seed, symbol) for seed, symbol in enumerate(["BBB", "CCC", "AAA"])]
+    return gps.signals(folder / "rules", prices).report(folder / "signals.html").read_text("utf-8")
+
+
+@pytest.mark.parametrize("page", [check_page, signals_page])
+def test_a_check_and_signals_are_printed_whole(browser, show, page, tmp_path):
+    show(page(tmp_path))
+    printed_whole(browser, A4)
+
+
+def tap(browser, selector):
+    box = browser.execute_script("return arguments[0].getBoundingClientRect()", find(browser, selector))
+    touch(browser, [(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)])
+
+
+@pytest.mark.parametrize(("page", "table"), [(check_page, "#variants"), (signals_page, "#signals")])
+def test_a_check_and_signals_fit_a_phone_and_sort_at_a_tap(browser, show, page, table, tmp_path):
+    show(page(tmp_path), 390, touch=True)
+    assert browser.execute_script("return document.body.scrollWidth <= 390")
+    cells = f"[...document.querySelectorAll('{table} td:first-child')].map((cell) => cell.textContent.trim())"
+    for descending, order in enumerate(["ascending", "descending"]):
+        tap(browser, f"{table} th")
+        wait_for(browser, f"document.querySelector('{table} th').ariaSort === '{order}'")
+        shown = browser.execute_script(f"return {cells}")
+        padded = [re.sub(r"\d+", lambda number: number[0].zfill(3), cell) for cell in shown]
+        assert len(set(shown)) > 2 and padded == sorted(padded, reverse=bool(descending))
+
+
+def test_a_swipe_reaches_the_signals_reasons(browser, show, tmp_path):
+    show(signals_page(tmp_path), 390, touch=True)
+    find(browser, "#signals table")
+    touch(browser, [(x, 450) for x in range(340, 40, -30)])
+    assert wait_for(browser, "document.querySelector('#signals .scroll').scrollLeft") > 100

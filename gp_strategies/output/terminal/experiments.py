@@ -38,10 +38,13 @@ def experiment(summary: pd.DataFrame) -> RenderableType:
         )
         for symbol, rows in summary.groupby("symbol", sort=False)
     ]
+    headings = ["Symbol", "Sharpe", "Buy-and-hold", "Bars a year"]
+    if summary["p_value"].notna().any():
+        headings += ["p", "Corrected", "Verdict"]
     keys = ", ".join(filter(None, comparison.index.names)) or "Settings"
     return Group(
         plain(sentences.family_verdict(summary), "bold"),
-        table(("Symbol", "Sharpe", "Buy-and-hold", "Bars a year", "p", "Corrected", "Verdict"), symbols),
+        table(headings, [row[: len(headings)] for row in symbols]),
         table((keys, "Runs", "Sharpe", "Lead over buy-and-hold", "In training", "Size"), points),
         plain("Out-of-sample medians over all seeds and symbols, with quartiles in brackets."),
         *map(plain, short_form(summary)),

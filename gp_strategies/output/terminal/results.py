@@ -39,12 +39,11 @@ def outcome(result: "Outcome") -> RenderableType:
         *_original(result),
         "",
         plain(f"Rule to trade now, trained on {_dates(latest.train)}:", "bold"),
-        rule(latest.rule, settings, latest.exits),
     ]
     if latest.holds:
         parts += [plain(sentences.why_no_rule(result)), rule(latest.best.rule, settings, latest.best.exits)]
     else:
-        parts += map(plain, sentences.score(result))
+        parts += [rule(latest.rule, settings, latest.exits), *map(plain, sentences.score(result))]
     if settings.search.selection == "nsga2":
         front = [(str(one), str(one.tests), listings.figure(one.fitness)) for one in result.front]
         parts.append(table(("Best rule of each size", "Size", "Fitness"), front))
