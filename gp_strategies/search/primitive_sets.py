@@ -199,9 +199,8 @@ class PrimitiveSet(gp.PrimitiveSetTyped):
 
     def encode(self, trees: Sequence[Nodes]) -> Trees:
         ends = np.fromiter(map(len, trees), np.int64, len(trees)).cumsum()
-        return Trees(
-            np.frombuffer(bytearray(b"".join([node.code for tree in trees for node in tree])), OPCODE), ends
-        )
+        codes = bytearray().join([node.code for tree in trees for node in tree])
+        return Trees(np.frombuffer(codes, OPCODE), ends)
 
     def checked(self, tree: Nodes) -> Nodes:
         """This set's own nodes for a tree that came from elsewhere, if that is well typed."""

@@ -58,7 +58,10 @@ class Ranking:
         usable = np.isfinite(self.scores)
         weights = np.where(usable, self.scores - self.scores[usable].min(initial=LARGEST), 0)
         wheel = (weights if weights.any() else usable if usable.any() else ~usable).cumsum()
-        return self._at(wheel.searchsorted(_uniform(count) * wheel[-1]))
+        draws, picks = _uniform(count) * wheel[-1], np.empty(count, int)
+        rising = draws.argsort()  # Searching in order more than pays for the sorting.
+        picks[rising] = wheel.searchsorted(draws[rising])
+        return self._at(picks)
 
     def nsga2(self, count: int) -> list[Tree]:
         """Binary tournaments on Pareto rank and then crowding, over fitness and size."""

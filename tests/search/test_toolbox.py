@@ -187,6 +187,13 @@ def test_ties_go_to_the_smaller_rule():
     assert ranking([1, 2, 2], [1, 5, 3]).best(3) == [2, 1, 0]
 
 
+def test_the_leader_is_the_first_of_the_best_even_among_ties_and_unusable_rules():
+    rng = np.random.default_rng(0)
+    for _ in range(100):
+        ranked = ranking(rng.choice([-np.inf, 0, 1], 4), rng.integers(1, 3, 4).tolist())
+        assert [ranked.leader()] == ranked.best(1)
+
+
 @pytest.mark.parametrize(
     ("genes", "count"),
     [
