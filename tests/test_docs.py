@@ -14,7 +14,10 @@ from gp_strategies import cli
 from tests.made_up import write_prices
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", ROOT / "results/README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [
+    *(ROOT / folder / "README.md" for folder in ("", "results", "tests")),
+    *sorted(ROOT.glob("docs/*.md")),
+]
 # An example, and the text block right after it, if any. That shows its output, with ... for any text.
 BLOCK = re.compile(r"^```(python|sh|toml)\n(.*?)^```(?:\s*^```text\n(.*?)^```)?", re.MULTILINE | re.DOTALL)
 LOOSELY = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE

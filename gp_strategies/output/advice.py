@@ -93,7 +93,7 @@ def book_details(signals: Sequence[Signal]) -> list[str]:
     if weights := [one.weight for one in signals if one.weight]:
         long, short = (sum(max(side * weight, 0) for weight in weights) for side in (1, -1))
         lines.append(f"In all, {long:.0%} of the equity is long{f' and {short:.0%} short' if short else ''}.")
-    if any(one.shares_held or one.shares_to_trade for one in signals):
+    if any((one.shares_held or one.shares_to_trade) and not one.abstains for one in signals):
         lines.append(
             "Orders are sized at the last close. Unless you give yours to signal --holdings, the shares are "
             "the rule's own, for an equity of trading.cash."

@@ -77,7 +77,7 @@ TRADE_COLUMNS: Formats = {
     "exit_price": ("Price", price),
     "reason": ("Ended by", lambda reason: ENDINGS.get(reason, str(reason))),
     "shares": ("Shares", amount),
-    "fees": ("Costs", figure),
+    "fees": ("Fees", figure),
     "pnl": ("Profit", partial(figure, form="+,.2f")),
     "return_pct": ("Return", partial(figure, form="+,.2f", unit="%")),
 }

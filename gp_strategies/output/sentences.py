@@ -67,6 +67,8 @@ def measures(metrics: Metrics) -> list[str]:
 
 def trained_on(result: Replayed) -> str:
     """How far a backtest's dates took part in choosing its rule."""
+    if not result.found_rule:
+        return "The search found no rule. This is only what stood in for one."
     names = [period.name for period in result.periods]
     if not names:
         return "One rule replayed, with no luck test. Dates that helped to choose it flatter it."

@@ -15,7 +15,7 @@ from gp_strategies.output import advice, listings, sentences
 from gp_strategies.output.report import backtest_page, in_notebook, rendering, result_page
 from gp_strategies.output.words import in_words
 from gp_strategies.validation.outcome import Source
-from tests.made_up import random_bars
+from tests.made_up import random_bars, random_prices
 from tests.output.reported import (
     AWKWARD,
     QUICK,
@@ -62,6 +62,11 @@ def test_a_search_that_holds_says_so_and_shows_what_it_rejected():
     assert all(str(one.rule) in text_of(page, "rule") for one in [result.latest.best, *result.front])
     assert "no luck test" in text_of(page, "luck")
     assert 'rule = "LONG"' not in text_of(page, "rule") + str(result) and "\nLONG\n" not in str(result)
+
+
+def test_a_stand_ins_backtest_does_not_pass_for_a_chosen_rule():
+    backtest = gps.backtest(no_rule_together().strategy, random_prices(600))
+    assert "found no rule" in str(backtest) and "was chosen" not in str(backtest)
 
 
 def test_stocks_together_have_a_row_each_and_no_price_chart():

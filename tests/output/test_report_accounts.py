@@ -34,7 +34,7 @@ def test_every_trade_is_listed_with_its_side_end_costs_and_percentage():
     assert len(rows) == len(trades) > 200
     assert rows["Side"].tolist() == trades["side"].tolist()
     assert {"stop", "target", "rule"} <= set(rows["Ended by"])
-    for heading, column in (("Costs", "fees"), ("Profit", "pnl"), ("Return", "return_pct")):
+    for heading, column in (("Fees", "fees"), ("Profit", "pnl"), ("Return", "return_pct")):
         assert numbers(rows[heading]) == pytest.approx(trades[column].tolist(), abs=0.0051)
     assert f"{result.strategy.fees:,.2f} in all" in text_of(page, "trades")
     fills = table_of(page, "fills")["order"].value_counts()
