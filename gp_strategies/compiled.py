@@ -2,15 +2,20 @@
 
 import logging
 import pickle
+import time
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import cache
+from functools import partial
 from typing import Any
 
 import numba
+from numba.core import event, types
 from numba.core.caching import FunctionCache, IndexDataCacheFile
 from numba.extending import is_jitted
+
+_KERNELS: set[Any] = set()
+_log = logging.getLogger(__name__)
 
 
 def kernel(allocates: bool = False, **options: Any) -> Callable[[Callable[..., Any]], Any]:
@@ -20,20 +25,46 @@ def kernel(allocates: bool = False, **options: Any) -> Callable[[Callable[..., A
     numba notices only edits to a kernel's own file, so the files of those that it can call are added.
     """
 
-    options |= {"error_model": "numpy", "_nrt": allocates}
+    options |= {"error_model": "numpy", "_nrt": allocates, "no_cfunc_wrapper": True}
 
     def compile_lazily(function: Callable[..., Any]) -> Any:
         compiled: Any = numba.njit(function, **options)
+        compiled.get_call_template = partial(_for_any_integer, compiled.get_call_template)
         with suppress(RuntimeError):  # no folder is writable
             compiled._cache = _ForgivingCache(function)
+        _KERNELS.add(compiled)
         return compiled
 
     return compile_lazily
 
 
-@cache
-def _tell_of_compiling() -> None:
-    logging.getLogger(__name__).info("Compiling, which is needed once after installing...")
+def _for_any_integer(typed_call: Callable[..., Any], args: Sequence[Any], keywords: Any) -> Any:
+    """numba would compile a kernel again for each constant that another passes to it."""
+    plain = [types.unliteral(arg) if isinstance(arg, types.IntegerLiteral) else arg for arg in args]
+    return typed_call(tuple(plain), keywords)
+
+
+class _Progress(event.Listener):
+    """Says why a first command is slow, and ticks off each kernel, with those that it calls."""
+
+    def __init__(self) -> None:
+        self.has_told, self._starts = False, list[float]()
+
+    def on_start(self, compiling: Any) -> None:
+        if compiling.data["dispatcher"] in _KERNELS:
+            if not self.has_told:
+                _log.info("Compiling, which is needed once after installing...")
+            self.has_told = True
+            self._starts.append(time.perf_counter())
+
+    def on_end(self, compiling: Any) -> None:
+        if (dispatcher := compiling.data["dispatcher"]) in _KERNELS:
+            seconds = time.perf_counter() - self._starts.pop()
+            if not self._starts:
+                _log.info("  %s: %.1f s", dispatcher.__module__.removeprefix(f"{__package__}."), seconds)
+
+
+event.register("numba:compile", _progress := _Progress())
 
 
 class _ForgivingCache(FunctionCache):
@@ -45,11 +76,6 @@ class _ForgivingCache(FunctionCache):
         self.stamps: set[Any] = {self._impl.locator.get_source_stamp()}
         self.stamps.update(*(cache.stamps for cache in caches if isinstance(cache, _ForgivingCache)))
         self._cache_file = _CheckedFiles(self.cache_path, self._impl.filename_base, self.stamps)
-
-    def load_overload(self, sig: Any, target_context: Any) -> Any:
-        if (found := super().load_overload(sig, target_context)) is None:
-            _tell_of_compiling()
-        return found
 
     def save_overload(self, sig: Any, data: Any) -> None:
         with suppress(OSError):

@@ -1,12 +1,17 @@
-"""A bad file in numba's cache costs a compilation and nothing else."""
+"""A command compiles only what it needs, and a bad file in numba's cache costs only a compilation."""
 
+import os
+import re
 import runpy
 import shutil
+import subprocess
+import sys
 
 import numba
 import pytest
 
 from gp_strategies import compiled
+from tests.made_up import random_bars
 
 SOURCE = "from gp_strategies.compiled import kernel\n@kernel()\ndef double(x):\n    return 2 * x\n"
 DAMAGE = {
@@ -48,13 +53,37 @@ def test_a_file_that_can_be_neither_read_nor_written_is_a_miss(from_cache, tmp_p
     assert (from_cache(), from_cache()) == (False, False)
 
 
-def test_compiling_is_announced_once_and_a_cached_kernel_is_not(from_cache, tmp_path, caplog):
+def test_compiling_is_announced_once_and_ticked_off_and_a_cached_kernel_is_not(from_cache, tmp_path, caplog):
     caplog.set_level("INFO", "gp_strategies")
-    compiled._tell_of_compiling.cache_clear()
+    compiled._progress.has_told = False
     caplog.clear()
     from_cache()
     assert caplog.messages == []
     for _ in range(2):
         shutil.rmtree(tmp_path / "cache")
         from_cache()
-    assert caplog.messages == ["Compiling, which is needed once after installing..."]
+    notice, *steps = caplog.messages
+    assert notice == "Compiling, which is needed once after installing..."
+    assert [bool(re.fullmatch(rf"  {__name__}: \d+\.\d s", step)) for step in steps] == [True, True]
+
+
+def compiled_by(folder, *arguments):
+    """The kernels that a command compiles after installing, once for each signature, and its messages."""
+    random_bars(300).to_csv(folder / "prices.csv")
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(folder / "cache")}
+    command = [sys.executable, "-m", "gp_strategies", *arguments, folder / "prices.csv"]
+    done = subprocess.run(command, env=environment, capture_output=True, text=True, check=True)
+    return [file.name.partition("-")[0] for file in folder.rglob("*.nbc")], done.stderr
+
+
+def test_inspect_compiles_nothing(tmp_path):
+    assert compiled_by(tmp_path, "inspect") == ([], "")
+
+
+def test_a_plain_backtest_compiles_only_its_own_kernels_and_each_once(tmp_path):
+    kernels, messages = compiled_by(tmp_path, "backtest", "LONG if RSI(5) < 30 else CLOSE_LONG")
+    modules = {name.partition(".")[0] for name in kernels}
+    assert modules == {"deciding", "following", "orders", "account", "costs", "ratios"}
+    assert "following.follow_with_exits" not in kernels
+    assert len(kernels) == len(set(kernels))
+    assert "  trading.account: " in messages

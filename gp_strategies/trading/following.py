@@ -80,7 +80,7 @@ def follow_with_exits(
             side = _decide(course, slot, symbol, own, trade) if decides else np.nan
             if trade.held and trade.ordered == trade.held and trade.closes >= plan[BARS].size:
                 trade.timed_out = True
-                side = _end(own, trade, True)
+                side = _end(own, trade, np.True_)
                 trade.ordered = np.sign(side) if decides else 0
             if trade.held and not trade.ordered and plan[DAILY].size < np.inf and np.isnan(side):
                 # The day ended in a halt, so its position leaves at the next open.
@@ -146,7 +146,7 @@ def _next_bar(
     )
     if is_tradable and trade.timed_out:
         count = _note(
-            exits, count, slot, False, symbol, BARS if trade.closes >= plan[BARS].size else RULE, opening
+            exits, count, slot, np.False_, symbol, BARS if trade.closes >= plan[BARS].size else RULE, opening
         )
         trade.held, trade.timed_out = 0, False
     if is_tradable and trade.held != trade.ordered:

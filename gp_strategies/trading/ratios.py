@@ -27,7 +27,7 @@ class Ratios:
     def of(
         cls, returns: np.ndarray, bars_per_year: float, risk_free: float, floor: float = 0.0, lacking: int = 0
     ) -> "Ratios":
-        sums = _summed(np.atleast_2d(returns), risk_free / bars_per_year)
+        sums = _summed(np.ascontiguousarray(np.atleast_2d(returns)), risk_free / bars_per_year)
         return cls(sums, returns.shape[-1], bars_per_year, risk_free, floor, lacking)
 
     def total_return(self) -> np.ndarray:
