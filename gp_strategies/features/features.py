@@ -41,9 +41,6 @@ class Bits:
         """Each symbol's first slot on which every predicate is defined."""
         return self.defined_from.max(axis=0, initial=0)
 
-    def copy(self) -> "Bits":
-        return Bits(self.rows.copy(), self.defined_from.copy())
-
 
 class Features:
     """On a slot where a symbol has no bar, its values are as on its latest, and are ranked afresh."""
@@ -52,7 +49,7 @@ class Features:
         market.refuse_too_large()
         self.market, self.level_window = market, level_window
         on_inputs: dict[Input, Readings] = {}
-        cached = max(4, CACHED_VALUES // sum(map(len, market.prices)))
+        self._cached = cached = max(4, CACHED_VALUES // sum(map(len, market.prices)))
         # A weak link back, so that each shuffled market's arrays are freed at once.
         self.readings = [
             Readings(
@@ -72,9 +69,10 @@ class Features:
         self._largest: tuple[list[Predicate], Bits] | None = None
 
     def bits(self, predicates: Sequence[Predicate]) -> Bits:
+        """The arrays may be shared with other callers, so none may write to them."""
         wanted = list(predicates)
         if self._largest and wanted == self._largest[0]:  # Each search asks for the whole pool.
-            return self._largest[1].copy()
+            return self._largest[1]
         missing = [predicate for predicate in wanted if predicate not in self._known]
         if missing or not wanted:
             new = self._computed(missing)
@@ -82,7 +80,7 @@ class Features:
             if not self._largest or len(missing) > len(self._largest[0]):
                 self._largest = missing, new
             if len(missing) == len(wanted):
-                return new.copy()
+                return new
         return Bits(*map(np.array, zip(*(self._known[predicate] for predicate in wanted))))
 
     def sample(self, value: Value, last: int) -> np.ndarray:
@@ -144,6 +142,9 @@ class Features:
                 pack(truths),
                 [readings.defined_from(predicate) for readings in self.readings],
             )
+        if len(predicates) > self._cached:  # The market is large, and its searches need only the bits.
+            for readings in self.readings:
+                readings.forget_values()
         return Bits(rows, market.slots_of(bars))
 
     def _ranked_truths(self, predicate: Comparison) -> np.ndarray:

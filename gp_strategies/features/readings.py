@@ -49,6 +49,9 @@ class Readings:
     def values(self, operand: Operand) -> np.ndarray:
         return self._recent.get(operand, self._values)
 
+    def forget_values(self) -> None:
+        self._recent.clear()
+
     def level(self, value: Value) -> np.ndarray:
         if value not in self._levels:
             self._levels[value] = levels(self.values(value), self._level_window, *tolerance(value))

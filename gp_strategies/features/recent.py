@@ -17,3 +17,6 @@ class Recent(Generic[Key, Result]):
         if len(self._results) > self._size:
             del self._results[next(iter(self._results))]
         return result
+
+    def clear(self) -> None:
+        self._results.clear()
