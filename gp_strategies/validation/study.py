@@ -1,6 +1,7 @@
 """Everything about a walk-forward that is settled before any search: the bars, the pool and the windows."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
@@ -47,18 +48,18 @@ class Study:
     def prepare(cls, stocks: Sequence[Prices], settings: Settings) -> "Study":
         settings = admitting_original(settings)
         market, absent = in_use(map(Prices.confirmed, stocks), settings.data)
-        features, start = Features(market, settings.levels.window), settings.first_date(market.times[-1])
+        market.refuse_too_large()
+        start = settings.first_date(market.times[-1])
         inputs = [source.name for source in market.prices[0].inputs]
         whole = read_pool(settings.search.pool, inputs, with_exits=bool(settings.search.exits))
         whole = whole.including(_predicates(first_rules(settings, None)))
+        if len(market.prices) > 1 and _has_gap_in_use(market, whole.predicates, start, settings):
+            price_notes(market, bars_before(market.times, start) if start else 0, settings.data)  # raises
+        features = Features(market, settings.levels.window)
         features.refuse_look_ahead(whole.predicates)
         pool, notes = defined_in_time(whole, features, settings.validation, start)
-        desk, choices = Desk(features, settings), settings.search.exits.items()
-        all_exits = [
-            settings.exits,
-            *(Exits(**{name: value}) for name, values in choices for value in values),
-        ]
-        joins = np.max([features.bits(pool.predicates).ready, *map(desk.ready, all_exits)], axis=0)
+        desk = Desk(features, settings)
+        joins = _joins(desk, pool.predicates)
         if (ready := int(joins.min())) == len(market.times):
             raise InputError(
                 f"{never_defined(features, pool.predicates)} Give more history, or change search.pool."
@@ -127,6 +128,43 @@ class Study:
         return replace(self, desk=Desk(Features(market, self.settings.levels.window), self.settings))
 
 
+def _joins(desk: Desk, predicates: Sequence[Predicate]) -> np.ndarray:
+    settings = desk.settings
+    choices = [Exits(**{name: value}) for name, values in settings.search.exits.items() for value in values]
+    return np.max(
+        [desk.features.bits(predicates).ready, *map(desk.ready, [settings.exits, *choices])], axis=0
+    )
+
+
+def _has_gap_in_use(
+    market: Market, predicates: Sequence[Predicate], start: str | None, settings: Settings
+) -> bool:
+    """Whether one symbol's indicators make that sure: the windows start no later than it is ready."""
+    if not (gaps := _large_gaps(market, start, settings)):
+        return False
+    oldest = min(market.prices, key=lambda prices: (prices.times[0], -len(prices)))
+    with suppress(InputError):
+        (ready,) = _joins(Desk(Features(Market((oldest,)), settings.levels.window), settings), predicates)
+        if ready < len(oldest):
+            plan = lay_windows(
+                market.times, market.times.get_loc(oldest.times[ready]), start, settings.validation
+            )
+            return max(gaps) >= market.times[plan.folds[0][0][0]]
+    return False
+
+
+def _large_gaps(market: Market, start: str | None, settings: Settings) -> list[pd.Timestamp]:
+    """The close before each that comes from `start` on."""
+    if not settings.data.adjust:
+        return []
+    return [
+        prices.times[bar - 1]
+        for prices in market.prices
+        for bar in np.flatnonzero(large_gaps(prices, settings.data))
+        if not start or prices.times[bar] >= pd.Timestamp(start)
+    ]
+
+
 def _predicates(rules: Sequence[Rule]) -> list[Predicate]:
     return [predicate for rule in rules for predicate in predicates_in(rule)]
 
@@ -149,9 +187,5 @@ def check_names(search: Search) -> None:
 def stop_at_gaps(stocks: Sequence[Prices], settings: Settings) -> None:
     """Raises the GapError that `Study.prepare` would, at little cost where there is no large gap."""
     market, _ = in_use(map(Prices.confirmed, stocks), settings.data)
-    start = settings.first_date(market.times[-1])
-    if settings.data.adjust and any(
-        large_gaps(stock, settings.data)[bars_before(stock.times, start) if start else 0 :].any()
-        for stock in market.prices
-    ):
+    if _large_gaps(market, settings.first_date(market.times[-1]), settings):
         Study.prepare(stocks, settings)  # Only the windows tell whether the gap is in the dates in use.

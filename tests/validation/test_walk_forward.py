@@ -196,6 +196,30 @@ def test_all_gaps_come_in_one_message_and_stop_no_other_stock():
     assert str(caught.value) == message
 
 
+def test_a_portfolios_gap_is_refused_before_its_indicators_are_computed():
+    computed = []
+
+    @gps.indicator
+    def counted(bars):
+        computed.append(len(bars))
+        return bars.Close
+
+    frames = {f"S{seed}": random_bars(700, seed) for seed in range(6)}
+    frames["S3"].iloc[500:, :4] /= 2
+    with pytest.raises(gps.InputError, match="S3 gaps by"):
+        gps.study(frames, settings={"sizing.together": True, "search.pool": ["COUNTED > SMA(50)"]})
+    assert computed == [700]
+
+
+def test_a_portfolios_gap_in_the_warm_up_stops_nothing():
+    frames = {f"S{seed}": random_bars(700, seed) for seed in range(3)}
+    frames["S1"].iloc[49:, :4] /= 2
+    settings = {"sizing.together": True, "search.pool": ["Close > SMA(50)"]}
+    assert gps.study(frames, settings=settings).plan.folds[0][0][0] == 49
+    with pytest.raises(gps.InputError, match="S1 gaps by"):
+        gps.study(frames, settings=settings | {"search.pool": ["Close > SMA(49)"]})
+
+
 def test_one_setting_leaves_out_every_large_gap_of_a_portfolio():
     result = gps.evolve(gapping_frames(), together=True, settings=SMALL | NO_LUCK | {"data.gaps": "skip"})
     assert sum("Skipped 1 overnight gap" in note for note in result.notes) == 2
