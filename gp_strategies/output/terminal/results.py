@@ -31,6 +31,7 @@ def outcome(result: "Outcome") -> RenderableType:
         sentences.latest_third(result),
         *sentences.checks(result),
     ]
+    heading = "The latest search," if latest.holds else "Rule to trade now,"
     parts: list[RenderableType] = [
         plain(result.verdict_text, VERDICT_COLOURS.get(result.verdict or "", "bold")),
         table(("Test window", *BESIDE_HEADINGS), windows, total),
@@ -38,7 +39,7 @@ def outcome(result: "Outcome") -> RenderableType:
         *contributors(result.contributions),
         *_original(result),
         "",
-        plain(f"Rule to trade now, trained on {_dates(latest.train)}:", "bold"),
+        plain(f"{heading} trained on {_dates(latest.train)}:", "bold"),
     ]
     if latest.holds:
         parts += [plain(sentences.why_no_rule(result)), rule(latest.best.rule, settings, latest.best.exits)]
