@@ -18,6 +18,7 @@ from gp_strategies.trading import shortcut, tallying
 from gp_strategies.trading.costs import Costs
 from gp_strategies.trading.desk import Stint
 from gp_strategies.trading.exits import LIMIT, Ranges
+from gp_strategies.trading.guards import Guards
 from gp_strategies.trading.ledger import Ledger
 from gp_strategies.trading.ratios import Ratios, Regression, returns_of
 
@@ -166,7 +167,7 @@ class ShortcutScorer(Scorer):
         return stretch
 
     @cached_property
-    def _guards(self) -> shortcut.Guards | None:
+    def _guards(self) -> Guards | None:
         pset, fixed = self.training.pset, self.training.settings.exits
         if not pset.genes and not fixed.given:
             return None
@@ -174,17 +175,20 @@ class ShortcutScorer(Scorer):
         for opcode, gene in pset.genes.items():
             genes[opcode] = self.desk.limit(gene.exit, gene.meaning)
         own = slice(self.training.first // 64 * 64, self.training.last + 1)
-        return shortcut.Guards(
-            plan, genes, Ranges(*(table[..., own, :].copy() for table in self.desk.ranges))
-        )
+        return Guards(plan, genes, Ranges(*(table[..., own, :].copy() for table in self.desk.ranges)))
 
     @cached_property
     def _costs(self) -> Costs:
         return Costs.of(self.trading, self.market.bars_per_year)
 
+    @cached_property
+    def _may_short(self) -> bool:
+        _, _, enter_short, _ = self.training.pset.codebook.meanings["terms"].T
+        return bool(enter_short.any())
+
     def _stretch(self) -> tallying.Stretch:
         return shortcut.stretch_of(
-            self.market, self.training.first, self.training.last, self.training.joins[0]
+            self.market, self.training.first, self.training.last, self.training.joins[0], self._may_short
         )
 
     def _bits(self) -> np.ndarray:
@@ -195,7 +199,14 @@ class ShortcutScorer(Scorer):
     ) -> np.ndarray:
         trees = Trees.of(codes)
         return shortcut.tally(
-            trees, self.decider.workspace(trees), stretch, self._guards, self._costs, wants, returns
+            trees,
+            self.decider.workspace(trees),
+            stretch,
+            self._guards,
+            self._costs,
+            self._may_short,
+            wants,
+            returns,
         )
 
 

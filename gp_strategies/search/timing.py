@@ -74,14 +74,15 @@ def _t_statistic(total: np.ndarray, squares: np.ndarray) -> np.ndarray:
 
 def _one_over_volatility(closes: np.ndarray) -> np.ndarray:
     """As known at each close but the last."""
-    squares = pd.Series(returns_of(closes) ** 2)
+    squares = returns_of(closes) ** 2
+    recent = pd.Series(squares, copy=False).ewm(span=VOLATILITY_SPAN).mean().to_numpy()
     # The floor keeps a quiet stretch from magnifying the move that ends it.
-    variance = np.fmax(squares.ewm(span=VOLATILITY_SPAN).mean(), squares.expanding().mean() / 16)
+    variance = np.maximum(recent, squares.cumsum() / np.arange(1, len(squares) + 1) / 16)
+    if not variance[-1]:
+        return np.zeros(len(squares))
     # The first bars' estimates rest on too few returns, so they borrow a later one from the same window.
-    settled = variance.iloc[min(VOLATILITY_SPAN // 2, len(variance) - 1) :]
-    return np.nan_to_num(
-        settled.where(settled > 0).reindex(range(-1, len(variance) - 1)).bfill().to_numpy() ** -0.5
-    )
+    settled = max(min(VOLATILITY_SPAN // 2, len(variance) - 1), int((variance > 0).argmax()))
+    return 1 / np.sqrt(np.append(np.full(settled + 1, variance[settled]), variance[settled:-1]))
 
 
 @kernel(allocates=True)

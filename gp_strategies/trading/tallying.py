@@ -6,10 +6,10 @@ import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from gp_strategies.compiled import kernel
-from gp_strategies.rules.deciding import ALL, NONE
+from gp_strategies.rules.deciding import ALL, NONE, ONE
 from gp_strategies.trading.costs import Costs, affordable_shares, cost_a_share
 
-ONE, SIX, TOP_BIT = np.uint64(1), np.uint64(6), np.uint64(63)
+SIX, TOP_BIT = np.uint64(6), np.uint64(63)
 LARGEST_GAIN = 2  # in standard deviations: a few wild bars would otherwise decide the timing fitness
 # What to work out beside each rule's growth and trades.
 GROWTH, MOMENTS, TIMING, RETURNS = range(4)
@@ -17,9 +17,14 @@ GROWTH, MOMENTS, TIMING, RETURNS = range(4)
 # returns up to the bar's close for MOMENTS, and of its gains before the bar's open for TIMING.
 BAR = np.dtype([(name, "f8") for name in ("open", "close", "total", "squares", "scale")])
 # `total` and `squares` are of the account's returns, or of its gains. `signed_squares` sums each of its gains
-# times the symbol's, and `exposure` its sides.
+# times the symbol's, and `exposure` its sides. `marked` is the equity at the close before the bar `exited`.
+# That bar and `entered` are those of the latest exit and entry. A ruined account's `cash` may be below 0.
+# The flags are as of the last close so far.
 TALLY = np.dtype(
-    [(name, "f8") for name in ("growth", "trades", "total", "squares", "signed_squares", "exposure")]
+    [(name, "f8") for name in ("growth", "cash", "trades", "total", "squares", "signed_squares", "exposure")]
+    + [("marked", "f8"), ("exited", "u8"), ("entered", "u8")]
+    + [(name, "?") for name in ("is_long", "is_short", "wants_long", "wants_short")],
+    align=True,
 )
 
 
@@ -33,9 +38,23 @@ class Stretch(NamedTuple):
     bars: np.ndarray
     closes: np.ndarray
     safe_until: np.ndarray  # by word: a bar before which no close is twice any of its opens, as ruins a short
+    enters: np.ndarray  # room for bits, by rule of a group and side: the closes at which it says to enter
 
 
-@kernel(inline="always")
+@kernel(forceinline=True)
+def sums_in(tally: Any) -> tuple:
+    """As a tuple, they stay in the processor's registers from trade to trade."""
+    moments = tally.total, tally.squares, tally.signed_squares, tally.exposure
+    return (tally.cash, tally.trades, *moments, tally.marked, tally.exited)
+
+
+@kernel(forceinline=True)
+def store(sums: tuple, tally: Any) -> None:
+    tally.cash, tally.trades, tally.total, tally.squares = sums[:4]
+    tally.signed_squares, tally.exposure, tally.marked, tally.exited = sums[4:]
+
+
+@kernel(forceinline=True, fastmath={"contract"})
 def with_trade(
     sums: tuple,
     side: int,
@@ -50,12 +69,8 @@ def with_trade(
     returns: np.ndarray,
     rule: int,
 ) -> tuple:
-    """The sums after a trade that ends at `price`: at the open of `exit`, or later in that bar.
-
-    They are the cash, the fields of a TALLY after `growth`, and the equity at the close before the latest
-    exit, with that exit's bar.
-    """
-    before, trades, total, squares, signed_squares, exposure, marked, marked_for = sums
+    """The sums after a trade that ends at `price`: at the open of `exit`, or later in that bar."""
+    before, trades, total, squares, signed_squares, exposure, marked, exited = sums
     bars, closes, end = stretch.bars, stretch.closes, exit + np.uint64(is_later)
     shares = entry_cost = 0.0
     while entry < end:
@@ -75,8 +90,6 @@ def with_trade(
     exit_cost = cost_a_share(price, -side, costs) if pays_to_leave else 0.0
     fixed_fees = 2 * costs.fixed_fee if pays_to_leave else costs.fixed_fee
     cash = before - fixed_fees + shares * (side * price - exit_cost - paid_in)
-    if cash <= 0:
-        cash = np.float64(0)
     if wants == TIMING:
         fixed = costs.fixed_fee / shares if costs.fixed_fee else 0.0
         total += side * (bars[exit].total - bars[entry].total) - (entry_cost + fixed) * bars[entry].scale
@@ -94,7 +107,7 @@ def with_trade(
                 exposure + side,
             )
     elif wants != GROWTH:
-        if entry == marked_for:  # A reversal's two trades share one bar's return.
+        if entry == exited:  # A reversal's two trades share one bar's return.
             total, squares = total - (before / marked - 1), squares - (before / marked - 1) ** 2
         else:
             marked = before
@@ -111,7 +124,7 @@ def with_trade(
             if left and wants == MOMENTS:
                 inside = _moments(closes, entry, last, left / shares)
             total, squares = total + (opening + inside[0]), squares + (opening**2 + inside[1])
-        closing = cash / marked - 1
+        closing = max(cash, 0.0) / marked - 1
         total, squares = total + closing, squares + closing**2
         if wants == RETURNS:
             returns[rule, exit] = closing

@@ -1,5 +1,6 @@
 """What the search sees equals what a backtest reports, through the account and through its shortcut."""
 
+import random
 from dataclasses import replace
 from types import SimpleNamespace
 
@@ -9,6 +10,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import gp_strategies as gps
 from gp_strategies.config import Exits, Search, Settings, Sizing, Trading
 from gp_strategies.features.features import Features
 from gp_strategies.market.market import Market
@@ -17,6 +19,7 @@ from gp_strategies.rules.opcodes import Codebook
 from gp_strategies.rules.parsing import parse_rule
 from gp_strategies.search.fitness import FITNESSES, Scorer, ShortcutScorer, scorer_for
 from gp_strategies.search.training import Training
+from gp_strategies.trading import shortcut
 from gp_strategies.trading.desk import Desk
 from gp_strategies.trading.metrics import Metrics
 from tests import slow
@@ -77,6 +80,34 @@ def test_the_shortcut_scores_as_the_account_does(rule, trading, exits, first, pr
             )[:2]
             for scorer in (ShortcutScorer, Scorer)
         )
+        assert quick == pytest.approx(plain, abs=1e-6)
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {},
+        {"search.sides": "both", "exits.stop": "1%"},
+        {"trading": {"shares": "whole", "cash": 52, "fee": 0}},  # Many entries wait for a price it can pay.
+        {"search.sides": "both", "search.exits": {"bars": [3, 500]}},
+    ],
+)
+def test_a_generation_on_a_long_window_scores_as_each_rule_does_in_the_account(changes):
+    """The shortcut takes such a window in blocks and the rules in groups, and trades span the blocks."""
+    count = 2 * 64 * int(shortcut.BLOCK) + 500
+    bars = with_halts(random_prices(count, freq="D", start="1970"), 0.1).bars
+    bars[["Open", "High", "Low", "Close"]] = 50 * (bars[["Open", "High", "Low", "Close"]] / 50) ** 0.1
+    pool = ["RSI(3) < [5, 50]", "RSI(3) > 95", "Close > SMA([5, 100])"]
+    search = {"search.pool": pool, "search.start": "ramped", "validation.max_years": 0}
+    toolbox = gps.toolbox(bars, settings=search | changes)
+    random.seed(0)
+    codes = [tree.code for tree in toolbox.encode(toolbox.population(shortcut.GROUP + 9))]
+    for fitness in ("sharpe", "timing"):
+        quick, plain = (
+            np.array(FITNESSES.builtin[fitness](scorer(toolbox.training), codes))
+            for scorer in (ShortcutScorer, Scorer)
+        )
+        assert plain[1].max() > 100
         assert quick == pytest.approx(plain, abs=1e-6)
 
 
