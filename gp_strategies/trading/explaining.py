@@ -1,7 +1,5 @@
 """Why a rule wants the side that it does."""
 
-from functools import cache
-
 import numpy as np
 
 from gp_strategies.features.bits import unpack
@@ -33,7 +31,7 @@ class Explainer:
 
     def __init__(self, replay: Replay, orders: Orders, trades: np.ndarray) -> None:
         self._replay, self._orders, self._trades = replay, orders, trades
-        self._is_true = cache(self._at_the_last_close)
+        self._truths: dict[Expression, np.ndarray] = {}
 
     def is_silent(self, symbol: int, held: int) -> bool:
         """Whether the rule has never said anything to a user who is on that side."""
@@ -96,12 +94,15 @@ class Explainer:
             return predicates_in(part)
         condition, yes, no = part.args
         return predicates_in(condition) + self._consulted(
-            yes if self._is_true(condition)[symbol] else no, symbol
+            yes if self._at_the_last_close(condition)[symbol] else no, symbol
         )
 
     def _at_the_last_close(self, condition: Expression) -> np.ndarray:
-        asking = self._replay.desk.stint(Node(nodes.IF, (condition, Node(nodes.LONG), Node(nodes.HOLD))), 0)
-        return unpack(asking.decisions[0, 0], self._replay.last + 1)[:, -1]
+        if condition not in self._truths:
+            replay, question = self._replay, Node(nodes.IF, (condition, Node(nodes.LONG), Node(nodes.HOLD)))
+            decisions = replay.desk.stint(question, 0).decisions
+            self._truths[condition] = unpack(decisions[0, 0], replay.last + 1)[:, -1]
+        return self._truths[condition]
 
     def _when(self, slot: int) -> str:
         return spoken(self._replay.market.stamp(slot))

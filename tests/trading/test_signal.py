@@ -1,3 +1,5 @@
+import gc
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -5,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import gp_strategies as gps
+from gp_strategies.features.features import Features
 from tests.made_up import SMALL, exit_plans, prices_from, random_bars, random_prices, rules, sizings
 
 BAND = "LONG if Close < 95 else CLOSE_LONG if Close > 105 else HOLD"
@@ -228,3 +231,21 @@ def test_the_backtest_does_at_the_next_open_what_the_signal_said(rule, exits, si
         assert abs(trade.exit_price - close) == pytest.approx(getattr(today, f"{name}_distance"))
         if entered.empty:
             assert trade.exit_price == pytest.approx(getattr(today, name))
+
+
+@pytest.mark.parametrize("use", [gps.signal, gps.backtest])
+def test_a_replays_arrays_are_freed_without_the_collector(use):
+    """The command collects seldom, and may make thousands of signals."""
+
+    def alive():
+        return sum(type(each) is Features for each in gc.get_objects())
+
+    rule, bars = "LONG if RSI(5) < 30 else CLOSE_LONG", random_bars(300)
+    use(rule, bars)  # Compiling leaves cycles of its own.
+    gc.disable()
+    try:
+        before = alive()
+        use(rule, bars)
+        assert alive() == before
+    finally:
+        gc.enable()
