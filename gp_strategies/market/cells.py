@@ -127,7 +127,9 @@ def to_numbers(column: pd.Series, role: str, mark: str) -> pd.Series:
         numbers = _parse(text := _typed(column), mark)
         if len(text) < len(column):
             numbers = numbers.combine_first(column.drop(text.index).astype(float))
-    unread = column[~np.isfinite(numbers)]
+    if (is_read := np.isfinite(numbers.to_numpy())).all():
+        return numbers
+    unread = column[~is_read]
     refuse(
         ~is_blank(unread),
         unread,

@@ -97,9 +97,14 @@ class FurtherCells:
         if column.dtype.kind in "biuf":
             return (numbers := column.astype(float)).where(np.isfinite(numbers))
         # Text shows in the first rows, which spares reading the rest of it.
-        first = as_text(column.iloc[:FIRST_ROWS]).replace(WORDS)
+        first = _with_words_as_numbers(as_text(column.iloc[:FIRST_ROWS]))
         refuse(has_no_digit(first) & ~is_blank(first), first, "is not a number.")
         if first.str.endswith("%").any():
             column = as_text(column).str.removesuffix("%")
         mark = self._mark or decimal_mark([self._close, column])
-        return to_numbers(column.replace(WORDS), name, mark)
+        return to_numbers(_with_words_as_numbers(column), name, mark)
+
+
+def _with_words_as_numbers(column: pd.Series) -> pd.Series:
+    """Replacing takes a pass for each word, and few columns have any."""
+    return column.replace(WORDS) if column.isin(WORDS.keys()).any() else column

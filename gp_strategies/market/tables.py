@@ -140,13 +140,14 @@ def _read_text(path: Path, name: str, data: Data) -> Table:
         _limit(len(header.names), MAX_COLUMNS, "columns")
         # Counted in pieces before anything is kept, so that a huge file is refused in little memory.
         rows, line_end = -header.rows, ord("\n" if b"\n" in head else "\r")
-        quoted = False
+        # Many programs quote only the headers.
+        quotes = -sum(line.count('"') for line in lines[: header.rows])
         for piece in chain([head], iter(lambda: file.read(HEAD_BYTES), b"")):
-            quoted = quoted or b'"' in piece
+            quotes += piece.count(b'"') if b'"' in piece else 0
             rows += int(np.count_nonzero(np.frombuffer(piece, np.uint8) == line_end))
             _limit(rows + (piece[-1] != line_end), MAX_ROWS, "rows")
             _limit(file.tell(), MAX_BYTES, "bytes when unpacked")
-        if encoding == "utf-8" and separator != " " and not quoted:
+        if encoding == "utf-8" and separator != " " and not quotes:
             types = _evident_types([_split(line, separator) for line in lines[header.rows :]], header, data)
             if types:
                 # Arrow reads ahead, so it gets its own handle. If a later row is untidy, all is read as text.

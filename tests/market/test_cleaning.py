@@ -85,6 +85,14 @@ def test_a_bad_row_is_named_as_an_editor_numbers_it(read, row, message):
         read(f"Title\n{START}\n{row}{END}")
 
 
+@pytest.mark.parametrize("top", ["Date,Close,Note", '"Date","Close","Note"', '"Title\nDate,Close,Note'])
+def test_quotes_above_the_bars_change_nothing(read, top):
+    rows = "\n2024-01-02,10.5,a\n2024-01-03,11.5,b\n2024-01-04,12.5,c\n"
+    assert read(top + rows).bars.Close.tolist() == [10.5, 11.5, 12.5]
+    with pytest.raises(InputError, match="quote"):
+        read(top + rows.replace(",a", ',"a'))
+
+
 def test_a_quote_left_open_does_not_swallow_later_bars(read):
     with pytest.raises(InputError, match="row 2: .*quote"):
         read('Date,Close,Note\n2024-01-02,10,"a\n2024-01-03,11,b\n2024-01-04,12,c\n')
