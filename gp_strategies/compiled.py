@@ -5,15 +5,18 @@ import pickle
 import time
 import zlib
 from collections.abc import Callable, Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numba
 from numba.core import event, types
 from numba.core.caching import FunctionCache, IndexDataCacheFile
+from numba.core.compiler_lock import global_compiler_lock
 from numba.extending import is_jitted
 
+LONGEST_WAIT = 30  # seconds, for another process that compiles the same kernel
 _KERNELS: set[Any] = set()
 _log = logging.getLogger(__name__)
 
@@ -32,6 +35,7 @@ def kernel(allocates: bool = False, **options: Any) -> Callable[[Callable[..., A
         compiled.get_call_template = partial(_for_any_integer, compiled.get_call_template)
         with suppress(RuntimeError):  # no folder is writable
             compiled._cache = _ForgivingCache(function)
+            compiled.compile = partial(compiled._cache.in_turn, compiled.compile)
         _KERNELS.add(compiled)
         return compiled
 
@@ -76,6 +80,22 @@ class _ForgivingCache(FunctionCache):
         self.stamps: set[Any] = {self._impl.locator.get_source_stamp()}
         self.stamps.update(*(cache.stamps for cache in caches if isinstance(cache, _ForgivingCache)))
         self._cache_file = _CheckedFiles(self.cache_path, self._impl.filename_base, self.stamps)
+        self._turn = ExitStack()
+
+    def in_turn(self, load_or_compile: Callable[[Any], Any], sig: Any) -> Any:
+        with global_compiler_lock, self._turn:
+            return load_or_compile(sig)
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        """Of processes that lack a kernel at once, one compiles it. The others wait, and load its work."""
+        if (found := super().load_overload(sig, target_context)) is not None:
+            return found
+        from filelock import FileLock
+
+        with suppress(OSError, NotImplementedError):  # It took too long, or this file system has no locks.
+            lock = FileLock(Path(self.cache_path, f"{self._impl.filename_base}.lock"), LONGEST_WAIT)
+            self._turn.enter_context(lock)
+        return super().load_overload(sig, target_context)
 
     def save_overload(self, sig: Any, data: Any) -> None:
         with suppress(OSError):

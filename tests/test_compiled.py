@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import sys
 
+import filelock
 import numba
 import pytest
 
@@ -65,6 +66,29 @@ def test_compiling_is_announced_once_and_ticked_off_and_a_cached_kernel_is_not(f
     notice, *steps = caplog.messages
     assert notice == "Compiling, which is needed once after installing..."
     assert [bool(re.fullmatch(rf"  {__name__}: \d+\.\d s", step)) for step in steps] == [True, True]
+
+
+def test_a_kernel_that_another_process_is_compiling_is_awaited_and_loaded(from_cache, tmp_path, monkeypatch):
+    (index,) = tmp_path.rglob("*.nbi")
+    saved, acquire = index.read_bytes(), filelock.FileLock.acquire
+    index.unlink()
+
+    def once_the_other_has_finished(lock):
+        index.write_bytes(saved)
+        return acquire(lock)
+
+    monkeypatch.setattr(filelock.FileLock, "acquire", once_the_other_has_finished)
+    assert from_cache()
+
+
+def test_a_process_that_never_finishes_compiling_holds_up_no_other_for_long(
+    from_cache, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(compiled, "LONGEST_WAIT", 0.01)
+    (index,) = tmp_path.rglob("*.nbi")
+    index.unlink()
+    with filelock.FileLock(index.with_suffix(".lock"), timeout=0):  # The last compilation has let go of it.
+        assert (from_cache(), from_cache()) == (False, True)
 
 
 def compiled_by(folder, *arguments):
