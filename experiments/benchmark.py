@@ -3,6 +3,7 @@
 import argparse
 import os
 import platform
+import time
 from importlib.metadata import version
 from pathlib import Path
 
@@ -30,7 +31,9 @@ if __name__ == "__main__":
     parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument("--results", type=Path, default=ROOT / "results")
     given = parser.parse_args()
-    libraries = ("deap", "numba", "pandas", "backtesting", "raptorbt", "vectorbt")
+    libraries = ("deap", "numba", "pandas", "backtesting", "bt", "gplearn", "raptorbt", "vectorbt")
     print("Python", platform.python_version(), *(f"{name} {version(name)}" for name in libraries))
     for name in given.only:
+        started = time.perf_counter()
         save(given, f"benchmark_{name}", pd.DataFrame(PARTS[name].rows(given.daily, given.intraday)))
+        print(f"That took {time.perf_counter() - started:.0f} s.")

@@ -3,15 +3,24 @@
 import time
 from statistics import median
 
+import numpy as np
 from markets import noise_market
 
 import gp_strategies as gps
 
+ENOUGH_SECONDS = 3  # Slow work is repeated less, so that the whole benchmark stays short.
+
+
+def timed(work, repeats=5, clock=time.process_time):
+    """The median time of `work`, and the answer of one untimed call before, which pays for compiling."""
+    answer, times = work(), []
+    while len(times) < repeats and sum(times) < ENOUGH_SECONDS:
+        times.append(once(work, clock))
+    return median(times), answer
+
 
 def seconds(work, repeats=5, clock=time.process_time):
-    """The median time of `work`, after one untimed call that pays for compiling."""
-    work()
-    return median(once(work, clock) for _ in range(repeats))
+    return timed(work, repeats, clock)[0]
 
 
 def once(work, clock=time.process_time):
@@ -43,6 +52,11 @@ def _row(work, case, peer, ours, theirs, ratio, target, met):
         "met": met,
     }
     return alone(work, case, ours) | peers
+
+
+def gap(ours, theirs):
+    """The largest disagreement between two answers, as a share of ours."""
+    return f"{np.abs(np.divide(theirs, ours) - 1).max():.0e}"
 
 
 def minute_bars(count, seed=0):

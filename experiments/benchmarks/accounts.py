@@ -1,4 +1,4 @@
-"""What sides, exits and many symbols cost: beside long-only scoring, backtesting.py and vectorbt."""
+"""What sides, exits and many symbols cost: beside long-only scoring, backtesting.py, vectorbt and bt."""
 
 import random
 import warnings
@@ -10,8 +10,11 @@ from deap import gp
 from markets import noise_market
 
 import gp_strategies as gps
-from benchmarks import faster, seconds, sizes, within
+from benchmarks import faster, gap, seconds, sizes, timed, within
 from benchmarks.scoring import POOLS
+from gp_strategies.features.features import Features
+from gp_strategies.market.market import Market
+from gp_strategies.rules.pool import read_pool
 
 WIDER = {
     "both sides": ({"search.sides": "both"}, 1.5),
@@ -19,7 +22,7 @@ WIDER = {
     "a trailing stop": ({"exits.trailing": "3 ATR(14)"}, 4),
     "a time exit": ({"exits.bars": 5}, 4),
 }
-FEE = 0.0005
+CASH, FEE = 10_000, 0.0005
 
 
 def scoring_seconds(prices, pool, changes):
@@ -61,54 +64,76 @@ def backtest_with_stops(prices):
     def ours():
         return gps.backtest("LONG if RSI(5) < 30 else HOLD; stop: 2%; target: 2%", prices.bars)
 
-    theirs = seconds(Backtest(prices.bars, Dip, cash=1e9).run, 1 if len(prices) > 10_000 else 5)
+    theirs = seconds(Backtest(prices.bars, Dip, cash=1e9).run)
     return faster(
         "a backtest with stops", f"{len(prices):,} bars", "backtesting.py", seconds(ours, 9), theirs, 5
     )
 
 
-def portfolio(symbols, bars, rebalance):
-    """We go from a tree to a Sharpe ratio. vectorbt is handed the weights, and gives the equity."""
+def with_vectorbt(weights, opens, closes):
     import vectorbt
 
-    frames = {f"S{seed:03}": noise_market(seed, bars) for seed in range(symbols)}
-    # Half in cash, so that neither account has to cut an order to pay for it.
-    sizing = {"size": 0.5, "band": 0, "rebalance": rebalance}
+    account = {"fees": FEE, "init_cash": CASH, "cash_sharing": True, "group_by": True, "call_seq": "auto"}
+    traded = vectorbt.Portfolio.from_orders(
+        closes, weights, "targetpercent", price=opens, val_price=opens, **account
+    )
+    return traded.value().iloc[-1]
+
+
+def with_bt(weights, opens, closes):
+    import bt
+
+    strategy = bt.Strategy("weights", [bt.algos.WeighTarget(weights.dropna()), bt.algos.Rebalance()])
+    backtest = bt.Backtest(strategy, closes, initial_capital=CASH, integer_positions=False)
+    backtest.run()
+    return backtest.strategy.value
+
+
+# Each with the columns that we get, and the fee. bt has one price a bar, and takes its fee out of the order
+# where we pay it on top, so against it both accounts fill at the next close and pay none.
+PORTFOLIO_PEERS = {
+    "vectorbt from_orders": (with_vectorbt, ["Open", "Close"], FEE),
+    "bt": (with_bt, ["Close"], 0),
+}
+
+
+def portfolio(peer, symbols, bars, rebalance):
+    """We go from a tree to the final equity. The peer is handed the weights."""
+    trade, columns, fee = PORTFOLIO_PEERS[peer]
+    frames = {f"S{seed:03}": noise_market(seed, bars)[columns] for seed in range(symbols)}
     settings = {
-        "search.pool": ["ROC(20) > 0"],
-        "sizing": sizing,
+        "search": {"pool": ["ROC(20) > 0"], "fitness": "return"},
+        # Half in cash, so that neither account has to cut an order to pay for it.
+        "sizing": {"size": 0.5, "band": 0, "rebalance": rebalance},
         "validation.max_years": 0,
-        "trading.fee": FEE,
+        "trading": {"cash": CASH, "fee": fee},
     }
-    toolbox = gps.toolbox(frames, settings=settings | {"search.fitness": "return"})
+    toolbox = gps.toolbox(frames, settings=settings)
     tree = gp.PrimitiveTree.from_string("if_then_else(ROC_20_above_0, LONG, CLOSE_LONG)", toolbox.pset)
     encoded = toolbox.encode([tree])
 
     opens, closes = (
-        pd.DataFrame({name: one[side] for name, one in frames.items()}) for side in ("Open", "Close")
+        pd.DataFrame({name: one[side] for name, one in frames.items()}) for side in (columns[0], "Close")
     )
     weights = (0.5 / symbols * (closes.pct_change(20) > 0))[toolbox.training.start :]
     if rebalance == "month":
         weights[weights.index.to_period("M").duplicated()] = np.nan
     weights, opens, closes = weights.shift(), opens.loc[weights.index], closes.loc[weights.index]
 
-    def theirs():
-        account = {
-            "fees": FEE,
-            "init_cash": 10_000,
-            "cash_sharing": True,
-            "group_by": True,
-            "call_seq": "auto",
-        }
-        traded = vectorbt.Portfolio.from_orders(
-            closes, weights, "targetpercent", price=opens, val_price=opens, **account
-        )
-        return traded.value().iloc[-1]
-
-    gap = abs(theirs() / (10_000 * (1 + toolbox.score(encoded)[0])) - 1)
-    times = seconds(lambda: toolbox.score(encoded)), seconds(theirs, 3)
+    times, finals = zip(
+        timed(lambda: CASH * (1 + toolbox.score(encoded)[0])), timed(lambda: trade(weights, opens, closes), 3)
+    )
     case = f"{symbols:,} symbols, {bars:,} bars, rebalanced each {rebalance}"
-    return faster("a portfolio account", case, "vectorbt from_orders", *times, 10, gap=f"{gap:.0e}")
+    return faster("a portfolio account", case, peer, *times, 10, gap=gap(*finals))
+
+
+def broad_pool(daily):
+    """What a portfolio pays for each symbol before its search starts."""
+    (prices,) = gps.load_prices(gps.load_prices(daily)[0].bars.tail(5_000))
+    predicates, window = read_pool(["broad"]).predicates, gps.load_settings().levels.window
+    spent = seconds(lambda: Features(Market((prices,)), window).bits(predicates), 9)
+    case = f"{len(predicates)} predicates, one symbol, {len(prices):,} bars"
+    return within("the broad pool's predicates", case, "0.03 s", spent, 0.03, 1)
 
 
 def rows(daily, intraday):
@@ -117,6 +142,9 @@ def rows(daily, intraday):
         if len(prices) >= 2_500:
             yield from wider_scoring(prices)
             yield backtest_with_stops(prices)
-    for symbols, bars in ((30, 2_500), (500, 5_000)):
-        for rebalance in ("bar", "month"):
-            yield portfolio(symbols, bars, rebalance)
+    for rebalance in ("bar", "month"):
+        for symbols, bars in ((30, 2_500), (500, 5_000)):
+            yield portfolio("vectorbt from_orders", symbols, bars, rebalance)
+        for symbols, bars in ((30, 2_500), (100, 2_500)):  # fewer, to keep the benchmark short
+            yield portfolio("bt", symbols, bars, rebalance)
+    yield broad_pool(daily)

@@ -10,7 +10,7 @@ import ta
 from deap import gp
 
 import gp_strategies as gps
-from benchmarks import faster, seconds, sizes
+from benchmarks import faster, gap, seconds, sizes, timed
 
 POOLS = {
     "rarely": ["SMA([10, 20, 30]) > SMA([40, 50, 60])", "SMA([10, 20, 30]) < SMA([40, 50, 60])"],
@@ -74,7 +74,8 @@ def with_raptorbt(bars, signals):
         results = raptorbt.batch_single_backtest(*columns, items, config)
         return [(result.metrics.end_value, result.metrics.sharpe_ratio) for _, result in results]
 
-    return work, np.array(work())[:, 0]
+    spent, results = timed(work, 3)
+    return spent, np.array(results)[:, 0]
 
 
 def with_vectorbt(bars, signals):
@@ -89,7 +90,8 @@ def with_vectorbt(bars, signals):
         portfolio.sharpe_ratio()
         return portfolio
 
-    return work, work().final_value().to_numpy()
+    spent, portfolio = timed(work, 3)
+    return spent, portfolio.final_value().to_numpy()
 
 
 def score_population(prices, trades):
@@ -110,11 +112,12 @@ def score_population(prices, trades):
     def loop():
         return [plain_loop(*pair, opens, closes, CASH, FEE) for pair in signals]
 
-    gap = np.abs(np.array(loop()) * prices.bars_per_year**0.5 - sharpes).max()
-    yield case, "plain numba loop", ours, seconds(loop, 9) / thousands, 2, gap
-    for peer, prepare in (("raptorbt batch", with_raptorbt), ("vectorbt", with_vectorbt)):
-        work, their_finals = prepare(bars, signals)
-        yield case, peer, ours, seconds(work, 3) / thousands, 100, np.abs(their_finals / finals - 1).max()
+    theirs, their_sharpes = timed(loop, 9)
+    difference = np.abs(np.array(their_sharpes) * prices.bars_per_year**0.5 - sharpes).max()
+    yield case, "plain numba loop", ours, theirs / thousands, 2, f"{difference:.0e}"
+    for peer, backtests in (("raptorbt batch", with_raptorbt), ("vectorbt", with_vectorbt)):
+        theirs, their_finals = backtests(bars, signals)
+        yield case, peer, ours, theirs / thousands, 100, gap(finals, their_finals)
 
 
 def one_backtest(prices):
@@ -140,15 +143,8 @@ def one_backtest(prices):
         rule = "LONG if RSI(5) < 40 and Close > SMA(50) else CLOSE_LONG"
         return gps.backtest(rule, prices.bars, settings=account).strategy.final_equity
 
-    times = seconds(ours, 9), seconds(theirs, 1 if len(prices) > 10_000 else 5)
-    return faster(
-        "one backtest",
-        f"{len(prices):,} bars",
-        "backtesting.py",
-        *times,
-        5,
-        gap=f"{abs(theirs() / ours() - 1):.0e}",
-    )
+    times, finals = zip(timed(ours, 9), timed(theirs))
+    return faster("one backtest", f"{len(prices):,} bars", "backtesting.py", *times, 5, gap=gap(*finals))
 
 
 def rows(daily, intraday):
@@ -156,14 +152,6 @@ def rows(daily, intraday):
     warnings.simplefilter("ignore")
     for prices in sizes(daily, intraday):
         for trades in POOLS:
-            for case, peer, ours, theirs, target, gap in score_population(prices, trades):
-                yield faster(
-                    "1,000 rules",
-                    f"{len(prices):,} bars, {case}",
-                    peer,
-                    ours,
-                    theirs,
-                    target,
-                    gap=f"{gap:.0e}",
-                )
+            for case, *measured, disagreement in score_population(prices, trades):
+                yield faster("1,000 rules", f"{len(prices):,} bars, {case}", *measured, gap=disagreement)
         yield one_backtest(prices)
