@@ -5,11 +5,11 @@ from itertools import product
 import numpy as np
 import pandas as pd
 from common import arguments, save, workers
-from markets import OTHER_FAMILIES, TUNING_FAMILIES, noise_market, planted_market, sharpe_of
+from markets import HARD_FAMILIES, OTHER_FAMILIES, TUNING_FAMILIES, noise_market, planted_market, sharpe_of
 
 import gp_strategies as gps
 
-# The default was chosen on the first range of seeds and the tuning families alone.
+# The default was chosen on seeds below 40, and never on the other families.
 TUNING_SEEDS, FRESH_SEEDS = range(14), range(100, 130)
 NOISE_SEEDS = range(1000, 1100)
 COSTS = {"trading": {"fee": 0.0005, "shares": "fractional", "risk_free": 0}}
@@ -17,10 +17,14 @@ GROUPS = {
     "tuning": (TUNING_FAMILIES, TUNING_SEEDS),
     "fresh seeds": (TUNING_FAMILIES, FRESH_SEEDS),
     "other families": (OTHER_FAMILIES, FRESH_SEEDS),
+    "hard families": (HARD_FAMILIES, FRESH_SEEDS),
 }
-# A hurdle only judges a search's winner, so these share the default's searches.
-HURDLES = {"no hurdle": -100, "hurdle 4": 4}
 VARIANTS = {
+    "no hurdle": {"search.hurdle": -100},
+    "hurdle 4": {"search.hurdle": 4},
+    "the fittest wins": {"search.winner": "fittest"},
+    "no pairs": {"search.pairs": 0},
+    "1,000 trees, 12 generations": {"search.population": 1000, "search.generations": 12},
     "size penalty 0.4": {"search.size_penalty": 0.4},
     "Sharpe fitness, no penalty or hurdle": {"search.fitness": "sharpe"},
     "generation 0 only": {"search.generations": 0},
@@ -31,8 +35,16 @@ VARIANTS = {
     "the buy/sell paper's pool": {"search.pool": gps.load_settings("buy-sell").search.pool},
     "rolling 4 years": {"validation.train": "4y", "validation.test": "2y"},
 }
-# As many random trees as the default breeds and screens, with the same fitness, penalty and hurdle.
-RANDOM = {"search": {"start": "ramped", "initial_depth": [1, 3], "generations": 0, "population": 15_000}}
+# The fittest of twice as many random trees as the default scores, with its pool, fitness, penalty and hurdle.
+RANDOM = {
+    "search": {
+        "start": "ramped",
+        "initial_depth": [1, 3],
+        "generations": 0,
+        "population": 15_000,
+        "winner": "fittest",
+    }
+}
 TUNING = {name: gps.load_settings(settings=changes) for name, changes in VARIANTS.items()}
 RIVALS = {
     "level-tree preset": gps.load_settings("level-tree", settings=COSTS),
@@ -52,19 +64,11 @@ def searches(study):
     return found
 
 
-def traded(study, found, hurdle=None):
-    """The start, Sharpe ratio and median size of the winners that pass `hurdle`, or the settings' own."""
-    winners = {
-        end: search.best
-        for end, search in found.items()
-        if (search.strategy if hurdle is None else search.best.score >= hurdle)
-    }
-
-    def fit(training, seed):
-        return training.pset.rule(winners[training.end]) if training.end in winners else None
-
-    account = gps.walk_forward(study, fit).out_of_sample
-    sizes = [winners[end].size if end in winners else 0 for end in found]
+def traded(study):
+    """The start, Sharpe ratio and median size of the walk-forward's rules."""
+    found = searches(study)
+    account = gps.walk_forward(study, lambda training, seed: found[training.end].strategy).out_of_sample
+    sizes = [search.best.size if search.strategy else 0 for search in found.values()]
     return account.start, account.sharpe, np.median(sizes)
 
 
@@ -88,17 +92,13 @@ def on_planted(job):
     group, family, seed = job
     market = planted_market(family, seed)
     prices = gps.load_prices(market.bars)
-    defaults = searches(study := gps.study(prices))
-    found = {"default": traded(study, defaults)}
-    if group == "tuning":
-        found |= {name: traded(study, defaults, hurdle) for name, hurdle in HURDLES.items()}
-    else:
+    found = {"default": traded(study := gps.study(prices))}
+    if group != "tuning":
         start = found["default"][0]
         found["scikit-learn tree"] = fitted_tree(study, market.bars)
         found["buy-and-hold"] = start, sharpe_of(market.bars[start:], market.long[start:] | True), 0
     for name, settings in (TUNING if group == "tuning" else RIVALS).items():
-        other = gps.study(prices, settings=settings)
-        found[name] = traded(other, searches(other))
+        found[name] = traded(gps.study(prices, settings=settings))
     return [
         (group, name, family.__name__, seed, sharpe, market.sharpe(start), size)
         for name, (start, sharpe, size) in found.items()
@@ -106,7 +106,7 @@ def on_planted(job):
 
 
 def best_on_noise(seed):
-    return [search.best.score for search in searches(gps.study(noise_market(seed))).values()]
+    return [search.generations[-1].best.score for search in searches(gps.study(noise_market(seed))).values()]
 
 
 def recovered(rows):

@@ -95,8 +95,51 @@ def either_extreme(rng):
     return lambda bars, long: place(bars, n) < 0.2 or change(bars, slow) > rise
 
 
+def rise_on_quiet_volume(rng):
+    n, usual = rng.integers(3, 15), rng.integers(20, 60)
+    return lambda bars, long: change(bars, n) > 0 and average(bars, 3, VOLUME) < average(bars, usual, VOLUME)
+
+
+def trend_with_margin(rng):
+    n, margin = rng.integers(10, 50), rng.uniform(0.01, 0.025)
+    return lambda bars, long: bars[-1, CLOSE] > average(bars, n) * (1 - margin if long else 1 + margin)
+
+
+def stormy_or_oversold(rng):
+    fast, slow, n = rng.integers(5, 12), rng.integers(40, 100), rng.integers(3, 9)
+    return lambda bars, long: deviation(bars, fast) > 1.2 * deviation(bars, slow) or strength(bars, n) < 0.3
+
+
+def sharp_fall(rng):
+    n, times = rng.integers(2, 12), rng.uniform(0.3, 0.8)
+    return lambda bars, long: change(bars, n) < -times * deviation(bars, 60) * np.sqrt(n)
+
+
+def oversold_until_a_rise(rng):
+    n, rise = rng.integers(3, 8), rng.integers(3, 10)
+    return lambda bars, long: change(bars, rise) < 0.02 if long else strength(bars, n) < 0.25
+
+
+def three_conditions(rng):
+    slow, n, usual = rng.integers(60, 150), rng.integers(3, 8), rng.integers(20, 50)
+    return lambda bars, long: (
+        bars[-1, CLOSE] > 0.97 * average(bars, slow)
+        and strength(bars, n) < 0.6
+        and bars[-1, VOLUME] < 1.2 * average(bars, usual, VOLUME)
+    )
+
+
 TUNING_FAMILIES = (mean_reversion, trend, dip_in_uptrend, swing_with_memory, calm_and_rising)
 OTHER_FAMILIES = (breakout_with_memory, heavy_selling, weak_close, crossing_averages, either_extreme)
+# Most of these ask for what the pool has only roughly, or for more than two predicates can say.
+HARD_FAMILIES = (
+    rise_on_quiet_volume,
+    trend_with_margin,
+    stormy_or_oversold,
+    sharp_fall,
+    oversold_until_a_rise,
+    three_conditions,
+)
 
 
 @dataclass(frozen=True)
@@ -128,7 +171,7 @@ def noise_market(seed, count=BARS, freq="B", daily_volatility=None):
 
 def planted_market(family, seed, count=BARS):
     """The tilt is adjusted until the rule's Sharpe ratio, after fees, is between 1.5 and 2."""
-    rng = np.random.default_rng([1 + (TUNING_FAMILIES + OTHER_FAMILIES).index(family), seed])
+    rng = np.random.default_rng([1 + (TUNING_FAMILIES + OTHER_FAMILIES + HARD_FAMILIES).index(family), seed])
     (shapes, volatility), rule = _noise(rng, count), family(rng)
     target, tilt, exposure = rng.uniform(1.55, 1.95), 0.15, 0.45
     for attempt in range(40):

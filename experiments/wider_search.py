@@ -85,7 +85,9 @@ def best_on_noise(job):
     name, seed = job
     hourly, settings = ON_NOISE[name]
     found = searches(study_of(markets.noise_market(seed, hourly=hourly), settings))
-    return [(name, search.strategy is not None, search.best.score) for search in found.values()]
+    return [
+        (name, search.strategy is not None, search.generations[-1].best.score) for search in found.values()
+    ]
 
 
 def judged(job):

@@ -66,13 +66,11 @@ def test_a_script_uses_only_public_names(script):
     assert ours <= {*gps.__all__, "output.charts"}
 
 
-@pytest.mark.parametrize("hurdle", [None, -100, 99])
-def test_a_shared_search_gives_what_a_search_with_that_hurdle_does(markets, hurdle):
+def test_the_scripts_searches_are_the_walk_forwards_own(markets):
     script = importlib.import_module("default_search")
-    bars, small = markets.planted_market(markets.trend, 0).bars, {"search.generations": 1}
-    study = gps.study(bars, settings=small)
-    own = gps.walk_forward(gps.study(bars, settings=small | {"search.hurdle": hurdle})).out_of_sample
-    assert script.traded(study, script.searches(study), hurdle)[:2] == (own.start, own.sharpe)
+    study = gps.study(markets.planted_market(markets.trend, 0).bars, settings={"search.generations": 1})
+    own = gps.walk_forward(study).out_of_sample
+    assert script.traded(study)[:2] == (own.start, own.sharpe)
 
 
 def test_saving_one_part_keeps_the_others(markets, tmp_path):

@@ -68,8 +68,12 @@ def test_a_newer_or_damaged_folder_is_refused_by_name(tmp_path, file, content, c
 def test_a_later_default_does_not_change_an_old_rule(tmp_path, monkeypatch):
     (file := tmp_path / "bare.toml").write_text(f'format = 1\nrule = "{RULE}"')
     before = gps.backtest(file, STORED / "MADEUP.csv").strategy
-    later = Settings(trading=Trading(fee=0.01, cash=5, shares="whole"))
-    monkeypatch.setattr("gp_strategies.rules.strategy.Settings", lambda: later)
+
+    class Later(Settings):
+        trading: Trading = Trading(fee=0.01, cash=5, shares="whole")
+
+    monkeypatch.setattr("gp_strategies.rules.strategy.Settings", Later)
+    monkeypatch.setattr("gp_strategies.config.settings.Settings", Later)
     assert gps.backtest(file, STORED / "MADEUP.csv").strategy == before
     assert gps.backtest(RULE, STORED / "MADEUP.csv").strategy != before
 

@@ -12,9 +12,6 @@ from markets import noise_market
 import gp_strategies as gps
 from benchmarks import faster, gap, seconds, sizes, timed, within
 from benchmarks.scoring import POOLS
-from gp_strategies.features.features import Features
-from gp_strategies.market.market import Market
-from gp_strategies.rules.pool import read_pool
 
 WIDER = {
     "both sides": ({"search.sides": "both"}, 1.5),
@@ -130,8 +127,7 @@ def portfolio(peer, symbols, bars, rebalance):
 def broad_pool(daily):
     """What a portfolio pays for each symbol before its search starts."""
     (prices,) = gps.load_prices(gps.load_prices(daily)[0].bars.tail(5_000))
-    predicates, window = read_pool(["broad"]).predicates, gps.load_settings().levels.window
-    spent = seconds(lambda: Features(Market((prices,)), window).bits(predicates), 9)
+    predicates, spent = gps.study(prices).pset.pool.predicates, seconds(lambda: gps.study(prices), 9)
     case = f"{len(predicates)} predicates, one symbol, {len(prices):,} bars"
     return within("the broad pool's predicates", case, "0.03 s", spent, 0.03, 1)
 

@@ -29,12 +29,20 @@ class Search(Section):
     rules: Count = Field(1, ge=1, le=20, description="The most members of a committee.")
     primitives: Names = Field((), description="Boolean primitives of your own to build conditions with.")
     hold_leaves: bool = Field(True, description="Whether a decision tree may answer HOLD.")
-    population: Count = Field(1000, ge=2, le=100_000, description="Rules in a generation.")
-    generations: Count = Field(12, ge=0, le=10_000, description="Steps after generation 0.")
+    population: Count = Field(300, ge=2, le=100_000, description="Rules in a generation.")
+    generations: Count = Field(8, ge=0, le=10_000, description="Steps after generation 0.")
     start: Literal["full", "ramped", "screened"] = Field(
         "screened",
         description="Generation 0: full random trees, ramped half-and-half, "
-        "or screened (the best of all the pool's one-predicate rules and bands).",
+        "or screened (the best of all the pool's one-predicate rules, its bands and some pairs).",
+    )
+    pairs: Count = Field(
+        40,
+        ge=0,
+        le=100_000,
+        description=(
+            "The most promising pairs of predicates that a screened start of decision trees also tries."
+        ),
     )
     start_from: str | None = Field(
         None, description="A rule's text. Generation 0 holds it and its neighbours, as with --from."
@@ -46,7 +54,7 @@ class Search(Section):
     selection: Literal["tournament", "roulette", "nsga2"] = Field(
         "tournament", description="tournament, roulette, or nsga2 (fitness against size)."
     )
-    tournament_size: Count = Field(12, ge=1, le=100, description="Rules in a tournament.")
+    tournament_size: Count = Field(6, ge=1, le=100, description="Rules in a tournament.")
     keep_parents: bool = Field(
         False,
         description="true: children join their parents, and crossover and mutation are probabilities. "
@@ -69,12 +77,21 @@ class Search(Section):
         None,
         ge=0,
         description=(
-            "Fitness lost for each predicate after the first. Unset: 0.9 with timing or alpha, else 0."
+            "Fitness lost for each predicate after the first. Unset: 1 with timing or alpha, else 0."
         ),
     )
     min_trades: Count = Field(0, ge=0, description="A rule with fewer training trades ranks last.")
     hurdle: Number | None = Field(
-        None, description="The least fitness that counts as a rule. Unset: from 3.5 up with timing or alpha."
+        None,
+        description=(
+            "The least fitness that counts as a rule. Unset: with timing or alpha, from 3.5 up by "
+            "the size of the pool."
+        ),
+    )
+    winner: Literal["consensus", "fittest"] = Field(
+        "consensus",
+        description="The rule that a search gives: the fittest, or with timing or alpha the consensus "
+        "(the one most like the other good rules).",
     )
 
     @model_validator(mode="after")

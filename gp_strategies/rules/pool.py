@@ -24,7 +24,7 @@ from gp_strategies.rules.syntax import each_choice, lists_in, syntax_tree
 MAX_PREDICATES = 20_000
 BUILT_IN = ("broad", "calendar", "ranks", "trend")
 THRESHOLDS_IN_A_MASK = 30
-WIDEST_BAND = 8
+BAND_THRESHOLDS = 20
 
 LOGIC = np.dtype([("question", "i8"), ("true_for", "i8"), ("answers", "i8")])
 
@@ -74,13 +74,20 @@ class Pool:
 
     @cached_property
     def bands(self) -> list[tuple[int, int]]:
-        """Nearby predicates of which the first implies the second, as `RSI(5) > 70` and `RSI(5) > 30`."""
-        logic = self.logic.tolist()
+        """Predicates of which the first implies the second, as `RSI(5) > 70` and `RSI(5) > 30`.
+
+        A fine grid gives only some of its thresholds, since a mutation can step to the others.
+        """
+        logic, asking = self.logic.tolist(), defaultdict(list)
+        for number, (question, _, _) in enumerate(logic):
+            asking[question].append(number)
         return [
             (strict, loose)
-            for strict, (question, true, _) in enumerate(logic)
-            for loose in range(max(strict - WIDEST_BAND, 0), min(strict + WIDEST_BAND + 1, len(logic)))
-            if abs(strict - loose) > 1 and logic[loose][0] == question and true & ~logic[loose][1] == 0
+            for numbers in asking.values()
+            for strict, loose in itertools.permutations(
+                numbers[:: math.ceil(len(numbers) / BAND_THRESHOLDS)], 2
+            )
+            if logic[strict][1] & ~logic[loose][1] == 0
         ]
 
     @cached_property

@@ -60,22 +60,26 @@ class Scorer:
     def fitness(self, trees: Sequence[Tree]) -> np.ndarray:
         """The measure less the size penalty. A rule that can't be used gets minus infinity."""
         scores, trades = self._measure(self, [tree.code for tree in trees])
-        if penalty := size_penalty(self.search):
-            extra = np.maximum(np.fromiter([tree.size for tree in trees], float, len(trees)) - 1, 0)
-            if self.search.exits:
-                extra += EXIT_SIZE * self.training.pset.count_exits(trees)
-            # Each member of a committee pays for its own size. Its first predicate is free, as a lone rule's
-            # is.
-            scores = scores - penalty * (
-                extra + sum(max(len(predicates_in(rule)) - 1, 0) for rule in self.fellows)
-            )
+        scores = scores - self.penalties(trees)
         return np.where(np.isfinite(scores) & (trades >= self.search.min_trades), scores, -np.inf)
 
-    def from_returns(self, measure: Callable[[np.ndarray], np.ndarray], codes: Codes) -> Scores:
-        """`measure` takes a row of returns for each rule, so a generation goes in batches."""
+    def penalties(self, trees: Sequence[Tree]) -> np.ndarray | float:
+        """Each member of a committee pays for its own size, and gets its first predicate free."""
+        if not (penalty := size_penalty(self.search)):
+            return 0.0
+        extra = np.maximum(np.fromiter([tree.size for tree in trees], float, len(trees)) - 1, 0)
+        if self.search.exits:
+            extra += EXIT_SIZE * self.training.pset.count_exits(trees)
+        return penalty * (extra + sum(max(len(predicates_in(rule)) - 1, 0) for rule in self.fellows))
+
+    def batches(self, codes: Codes) -> Iterator[Scores]:
+        """A row of returns for each rule would not fit in memory for a whole generation."""
         step = max(1, CELLS_IN_A_BATCH // self.bars)
-        batches = (self.returns(codes[start : start + step]) for start in range(0, len(codes), step))
-        scores, trades = zip(*((measure(returns), trades) for returns, trades in batches))
+        return (self.returns(codes[start : start + step]) for start in range(0, len(codes), step))
+
+    def from_returns(self, measure: Callable[[np.ndarray], np.ndarray], codes: Codes) -> Scores:
+        """`measure` takes a row of returns for each rule."""
+        scores, trades = zip(*((measure(returns), trades) for returns, trades in self.batches(codes)))
         return np.concatenate(scores), np.concatenate(trades)
 
     def ratio(self, codes: Codes, formula: Callable[[Ratios], np.ndarray]) -> Scores:
@@ -87,7 +91,7 @@ class Scorer:
         rate = self._scale[1] / self._scale[0]
 
         def each(returns: np.ndarray) -> np.ndarray:
-            return np.nan_to_num([Regression.of(row, self._buy_and_hold, rate).alpha_t for row in returns])
+            return np.nan_to_num([Regression.of(row, self.buy_and_hold, rate).alpha_t for row in returns])
 
         return self.from_returns(each, codes)
 
@@ -98,18 +102,22 @@ class Scorer:
     def timing(self, codes: Codes) -> Scores:
         first, by_risk = self.training.first, self.training.settings.sizing.volatility is not None
         rows = [
-            (*sum_edges(one.fills, first, self._gains, by_risk), one.totals["trades"])
+            (
+                *sum_edges(one.fills, first, self.gains, by_risk),
+                one.totals["trades"],
+                len(np.unique(one.fills["symbol"])),
+            )
             for one in self._ledgers(codes)
         ]
-        total, squares, drift, own_squares, trades = np.array(rows).T
-        return timing_score(total, squares, drift, own_squares, self.search.sides), trades
+        total, squares, drift, own_squares, trades, symbols = np.array(rows).T
+        return timing_score(total, squares, drift, own_squares, trades > symbols, self.search.sides), trades
 
     @cached_property
-    def _gains(self) -> Gains:
+    def gains(self) -> Gains:
         return Gains.of(self.training)
 
     @cached_property
-    def _buy_and_hold(self) -> np.ndarray:
+    def buy_and_hold(self) -> np.ndarray:
         return self.desk.buy_and_hold(self.training.first, self.training.last, self.training.joins).returns
 
     def _bits(self) -> np.ndarray:
@@ -143,13 +151,14 @@ class ShortcutScorer(Scorer):
 
     def timing(self, codes: Codes) -> Scores:
         sums = self._tally(codes, self._with_gains, tallying.TIMING)
-        mean_side, drift = sums["exposure"] / self._gains.spans[0], sums["exposure"] * self._gains.means[0]
+        mean_side, drift = sums["exposure"] / self.gains.spans[0], sums["exposure"] * self.gains.means[0]
         squares = (
             sums["squares"]
             - 2 * mean_side * sums["signed_squares"]
             + mean_side**2 * self._with_gains.bars["squares"][-1]
         )
-        return timing_score(sums["total"], squares, drift, sums["squares"], self.search.sides), sums["trades"]
+        trades, sides = sums["trades"], self.search.sides
+        return timing_score(sums["total"], squares, drift, sums["squares"], trades > 1, sides), trades
 
     @cached_property
     def _with_returns(self) -> tallying.Stretch:
@@ -160,10 +169,10 @@ class ShortcutScorer(Scorer):
 
     @cached_property
     def _with_gains(self) -> tallying.Stretch:
-        stretch, gains = self._stretch(), self._gains.gains[0]
+        stretch, gains = self._stretch(), self.gains.gains[0]
         bars = stretch.bars[stretch.first :]
         bars["total"][1:], bars["squares"][1:] = gains.cumsum(), (gains**2).cumsum()
-        bars["scale"][:-1] = self._gains.scales[0]
+        bars["scale"][:-1] = self.gains.scales[0]
         return stretch
 
     @cached_property

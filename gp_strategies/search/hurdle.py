@@ -7,9 +7,9 @@ from gp_strategies.rules.pool import Pool
 
 # These are in standard errors, so they apply only to a fitness that is a t-statistic.
 T_STATISTICS = ("timing", "alpha")
-SIZE_PENALTY = 0.9
-HURDLE = 3.5
-USUAL_TRIES = 466  # the broad pool's, for which the hurdle was measured on noise
+SIZE_PENALTY = 1.0
+HURDLE, LEAST_HURDLE = 3.75, 3.5
+USUAL_TRIES = 663  # the broad pool's, for which the hurdle was measured on noise
 EXIT_TRIES = 0.1  # what each further choice of an exit adds to a predicate's tries, as measured on noise
 EXIT_SIZE = 0.5  # what an evolved exit counts as, in predicates
 
@@ -27,4 +27,4 @@ def hurdle(search: Search, pool: Pool) -> float | None:
     if search.hurdle is not None or search.fitness.lower() not in T_STATISTICS:
         return search.hurdle
     tries = len(pool.predicates) * (1 + EXIT_TRIES * sum(len(values) - 1 for values in search.exits.values()))
-    return round(math.sqrt(HURDLE**2 + 2 * math.log(max(tries / USUAL_TRIES, 1))), 2)
+    return round(math.sqrt(max(HURDLE**2 + 2 * math.log(tries / USUAL_TRIES), LEAST_HURDLE**2)), 2)

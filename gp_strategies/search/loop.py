@@ -1,7 +1,7 @@
 """The generation loop that both systems share."""
 
 import gc
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from random import getstate, random, setstate
@@ -13,6 +13,7 @@ from deap import base
 from gp_strategies.config import Search
 from gp_strategies.rules.language import Rule
 from gp_strategies.rules.strategy import Strategy
+from gp_strategies.search.consensus import VOTERS, consensus, seeks_consensus
 from gp_strategies.search.fitness import scorer_for
 from gp_strategies.search.hurdle import hurdle
 from gp_strategies.search.selection import Ranking, survivors_by_front
@@ -32,6 +33,7 @@ class Generation:
     mean_fitness: float  # over the trees with a finite fitness
     mean_size: float
     individuals: int
+    voters: Sequence[Tree]  # its best trees, if the winner is their consensus
 
 
 @dataclass(frozen=True)
@@ -39,11 +41,8 @@ class Evolution:
     training: Training
     generations: list[Generation]
     last: Ranking
-    strategy: Strategy | None  # the best tree's, or None if that is not good enough to count as a rule
-
-    @property
-    def best(self) -> Tree:
-        return self.generations[-1].best
+    best: Tree  # the winner, or the fittest if no tree is good enough to count as a rule
+    strategy: Strategy | None  # the winner's
 
     def strategy_of(self, tree: Tree) -> Strategy:
         """For a tree of the last generation."""
@@ -75,9 +74,13 @@ def evolve_window(training: Training, seed: int) -> Evolution:
             if not more[-1].best.score > log[-1].best.score + LEAST_GAIN * abs(log[-1].best.score):
                 break
             log, last = log + more, ranking
-    best, needed = log[-1].best, hurdle(search, training.pset.pool)
-    found = best.score > -np.inf and (needed is None or best.score >= needed)
-    return Evolution(training, log, last, training.strategy_of(best, log[-1].fellows) if found else None)
+    best, fellows, needed = log[-1].best, log[-1].fellows, hurdle(search, training.pset.pool)
+    if best.score == -np.inf or (needed is not None and best.score < needed):
+        return Evolution(training, log, last, best, None)
+    voters = [tree for generation in log if generation.fellows == fellows for tree in generation.voters]
+    if voters and needed is not None:
+        best = consensus(scorer_for(training, fellows), voters, needed)
+    return Evolution(training, log, last, best, training.strategy_of(best, fellows))
 
 
 def _run(training: Training, fellows: tuple[Rule, ...]) -> tuple[list[Generation], Ranking]:
@@ -92,7 +95,8 @@ def _run(training: Training, fellows: tuple[Rule, ...]) -> tuple[list[Generation
         ranking, count = Ranking.by_score(population), len(population)
         usable = ranking.scores[ranking.scores > -np.inf]
         mean = usable.sum() / len(usable) if len(usable) else np.nan
-        log.append(Generation(ranking.leader(), fellows, mean, ranking.sizes.sum() / count, count))
+        voters = ranking.best_distinct(VOTERS) if seeks_consensus(search) else ()
+        log.append(Generation(ranking.leader(), fellows, mean, ranking.sizes.sum() / count, count, voters))
         if step < search.generations:
             rivals = population if search.selection == "nsga2" else []
             population = rivals + breed(toolbox, search, ranking)

@@ -38,6 +38,10 @@ class Ranking:
     def best(self, count: int) -> list[Tree]:
         return self._at(self.order[:count]) if count else []
 
+    def best_distinct(self, count: int) -> list[Tree]:
+        """One tree for each score, since trees with the very same score are one rule in different words."""
+        return self._at(self.order[np.unique(-self.scores[self.order], return_index=True)[1][:count]])
+
     def leader(self) -> Tree:
         """The first of `best`, without the sorting, which a roulette never needs."""
         (tied,) = (self.scores == self.scores.max()).nonzero()

@@ -52,15 +52,21 @@ class Gains(NamedTuple):
 
 
 def timing_score(
-    total: np.ndarray, squares: np.ndarray, drift: np.ndarray, own_squares: np.ndarray, sides: str
+    total: np.ndarray,
+    squares: np.ndarray,
+    drift: np.ndarray,
+    own_squares: np.ndarray,
+    repeats: np.ndarray,
+    sides: str,
 ) -> np.ndarray:
     """`total` and `squares` are of the edges, `own_squares` of the rule's gains, and `drift` is what the
-    means took.
+    means took. A rule that `repeats` trades some symbol twice. Any other scores 0: one that enters and never
+    leaves would be paid only for where the window began.
 
     Long or short, and long or flat, time the market equally well. So a search that may go short also asks for
     the t-statistic of the gains against staying flat, and the lower of the two counts.
     """
-    timing = _t_statistic(total, squares)
+    timing = np.where(repeats, _t_statistic(total, squares), 0)
     if sides == "long":
         return timing
     surplus = np.where(timing, _t_statistic(total + drift, own_squares) - timing, 0)

@@ -9,15 +9,15 @@ from functools import wraps
 from random import choices
 from typing import Any
 
-import numpy as np
 from deap import base
 
 from gp_strategies.config import Search
 from gp_strategies.errors import InputError
 from gp_strategies.search.fitness import Scorer
-from gp_strategies.search.generating import random_trees, simple_trees
+from gp_strategies.search.generating import random_trees
 from gp_strategies.search.operators import crossover_named, mutation_named
 from gp_strategies.search.primitive_sets import Nodes, PrimitiveSet
+from gp_strategies.search.screening import best_of_screen
 from gp_strategies.search.selection import Ranking
 from gp_strategies.search.trees import UNSCORED, Pruner, Tree
 
@@ -41,7 +41,10 @@ def make_toolbox(pset: PrimitiveSet, search: Search, scorer: Scorer) -> base.Too
     toolbox.register("forget", prune.forget)
 
     toolbox.register("individual", lambda: Tree(prune(random_trees(pset, search, 1))[0]))
-    toolbox.register("population", lambda n: list(map(Tree, toolbox.populate_all(n))))
+    # Not through the toolbox: that cycle would keep the scorer's tables alive after the search.
+    toolbox.register(
+        "population", lambda n: list(map(Tree, first_generation(pset, search, prune, scorer, n)))
+    )
     toolbox.register("evaluate", evaluate, pset, scorer)
     toolbox.register("select", lambda trees, k: Ranking.by_fitness(trees).select(k, search))
     toolbox.register("mate", on_copies, pset, toolbox.mate_all)
@@ -81,9 +84,7 @@ def mutate_all(
 def first_generation(pset: PrimitiveSet, search: Search, prune: Pruner, scorer: Scorer, n: int) -> list[Tree]:
     trees = prune(given)[:n] if (given := scorer.training.first_trees) else []
     if search.start == "screened":
-        simple = simple_trees(pset)
-        best = Ranking(simple, scorer.fitness(simple), np.array([tree.size for tree in simple])).best(n)
-        trees = (trees + prune(best))[:n]
+        trees = (trees + prune(best_of_screen(scorer, n)))[:n]
     while len(trees) < n:
         trees += prune(random_trees(pset, search, n - len(trees)))
     return trees

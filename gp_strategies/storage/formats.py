@@ -34,7 +34,15 @@ SINCE_FORMAT_2: Tables = {
         "rebalance": "bar",
     },
     "exits": {"stop": None, "target": None, "trailing": None, "bars": None, "daily": False},
-    "search": {"primitives": [], "sides": "long", "rules": 1, "exits": {}, "start_from": None},
+    "search": {
+        "primitives": [],
+        "sides": "long",
+        "rules": 1,
+        "exits": {},
+        "start_from": None,
+        "pairs": 0,
+        "winner": "fittest",
+    },
 }
 FORMAT_1_OPS = {
     *(nodes.TRUE, nodes.FALSE, nodes.NOT, nodes.AND, nodes.OR, nodes.XOR),

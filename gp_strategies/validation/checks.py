@@ -8,8 +8,8 @@ import numpy as np
 
 from gp_strategies.features.bits import pack, unpack
 from gp_strategies.records import Record, finite
-from gp_strategies.search.generating import simple_trees
 from gp_strategies.search.loop import Evolution
+from gp_strategies.search.screening import pairs_tried, simple_trees
 from gp_strategies.trading.account import trade
 from gp_strategies.trading.desk import Desk, Stint
 from gp_strategies.trading.ledger import Ledger
@@ -85,7 +85,7 @@ def _deflated_winner(study: Study, latest: Evolution) -> float | None:
         return None
     trials = sum(generation.individuals for generation in latest.generations)
     if study.settings.search.start == "screened":
-        trials += len(simple_trees(study.pset))
+        trials += len(simple_trees(study.pset)) + pairs_tried(study.pset, study.settings.search)
     scores = (winner.returns - winner.returns.mean()) / winner.returns.std()
     _, probability = deflated_sharpe(
         winner.sharpe / np.sqrt(winner.bars_per_year),

@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 import gp_strategies as gps
-from gp_strategies.search.generating import simple_trees
 from gp_strategies.search.hurdle import hurdle
+from gp_strategies.search.screening import simple_trees
 from tests.made_up import SMALL, random_bars, trending_bars
 
 SYSTEMS = ["decision-tree", "buy-sell"]
@@ -103,9 +103,10 @@ def test_a_wider_search_must_clear_a_higher_hurdle(wider):
         study = wider.study_of(market, settings)
         return hurdle(study.settings.search, study.pset.pool)
 
-    assert needed({}) == needed(wider.BOTH) == needed({"search.pool": ["trend"]}) == 3.5
+    assert needed({}) == needed(wider.BOTH) == 3.75
+    assert needed({"search.pool": ["trend"]}) == 3.5
     for wider_settings in (wider.CALENDAR, wider.VIX, wider.EXITS):
-        assert 3.5 < needed(wider_settings) < needed(wider.EVERYTHING) < 4
+        assert 3.75 < needed(wider_settings) < needed(wider.EVERYTHING) < 4.25
 
 
 @pytest.mark.parametrize("family", ["in_a_column", "in_another_market", "in_the_hour"])
@@ -140,4 +141,4 @@ def test_the_broad_pool_has_finer_entries_only_when_exits_are_evolved():
 
     added = texts(exits={"bars": ["none", 5]}) - texts()
     assert {"ROC(1) > -1.5", "Close > HIGHEST(20)[1]"} <= added
-    assert len(added) == 56
+    assert len(added) == 52

@@ -181,7 +181,7 @@ def test_timing_equals_its_slow_twin(rule, trading, first, halts):
     prices = with_halts(random_prices(200), halts)
     _, trades, _ = slow.simulate(slow.decisions(rule, prices, 10), prices, trading, first)
     edges, costs = slow.timing(prices, first, trades, trading)
-    expected = (edges.sum() - costs) / np.linalg.norm(edges) if edges.any() else 0
+    expected = (edges.sum() - costs) / np.linalg.norm(edges) if len(trades) > 1 else 0
     assert scored(rule, [prices], "timing", trading, first)[0] == pytest.approx(expected, abs=1e-7)
 
 

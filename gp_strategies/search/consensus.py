@@ -1,0 +1,65 @@
+"""Choosing among rules that all scored well.
+
+The very best score owes more to luck than a typical one does.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from gp_strategies.config import Search
+from gp_strategies.rules.pool import Pool
+from gp_strategies.search.fitness import Scorer
+from gp_strategies.search.hurdle import T_STATISTICS
+from gp_strategies.search.selection import Ranking
+from gp_strategies.search.trees import Tree
+
+VOTERS = 200
+FLATTENING = 0.5  # the power to which the votes are raised, since no rule in the pool is quite the true one
+USUAL_THRESHOLDS = 4
+SIZE_SHARE = 0.075  # of the size penalty: enough to prefer the smaller of two rules that are much alike
+
+
+def seeks_consensus(search: Search) -> bool:
+    return search.winner == "consensus" and search.fitness.lower() in T_STATISTICS
+
+
+def consensus(scorer: Scorer, trees: Sequence[Tree], hurdle: float) -> Tree:
+    """Of the trees that clear the hurdle, the one whose Sharpe ratio is highest by the vote of the best.
+
+    A rule's *lead* is the part of its returns that buy-and-hold's leave unexplained. If one rule is the true
+    one, another's lead deserves that rule's t-statistic, times the correlation of the two leads.
+    """
+    fittest = Ranking.by_score(trees).best_distinct(VOTERS)
+    voters = [tree for tree in fittest if tree.score > 0]
+    if len(voters) < 2:
+        return fittest[0]
+    codes, scores = [tree.code for tree in voters], np.array([tree.score for tree in voters])
+    penalties, market = scorer.penalties(voters), scorer.buy_and_hold
+    votes = _votes(voters, scores, scorer.training.pset.pool) * (scores + penalties)
+    with np.errstate(all="ignore"):
+        blend, counted = np.zeros_like(market), 0
+        for returns, _ in scorer.batches(codes):
+            betas, squares = returns @ market / (market @ market), np.einsum("ij,ij->i", returns, returns)
+            weights = votes[counted : counted + len(returns)] / np.sqrt(
+                squares - betas**2 * (market @ market)
+            )
+            weights[~np.isfinite(weights)] = 0
+            blend, counted = blend + weights @ returns - weights @ betas * market, counted + len(returns)
+        # A rule also earns its beta times the market's own gain.
+        blend += market * market.sum() / (market @ market)
+        sharpes, _ = scorer.from_returns(
+            lambda returns: returns @ blend / np.sqrt(np.einsum("ij,ij->i", returns, returns)), codes
+        )
+    merits = sharpes - SIZE_SHARE * penalties
+    return voters[int(np.where((scores >= hurdle) & np.isfinite(merits), merits, -np.inf).argmax())]
+
+
+def _votes(voters: Sequence[Tree], scores: np.ndarray, pool: Pool) -> np.ndarray:
+    """By likelihood, which for a t-statistic is exp(t² / 2). The thresholds of one value share one say."""
+    questions = pool.logic["question"].tolist()
+    asked = ({questions[node.opcode] for node in tree if node.opcode < len(questions)} for tree in voters)
+    sharing = np.log(np.bincount(questions) / USUAL_THRESHOLDS).tolist()
+    logs = scores**2 / 2 - [sum(sharing[question] for question in own) for own in asked]
+    votes = np.exp(FLATTENING * (logs - logs.max()))
+    return votes / votes.sum()
