@@ -2,6 +2,7 @@
 
 import random
 import warnings
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -125,11 +126,16 @@ def portfolio(peer, symbols, bars, rebalance):
 
 
 def broad_pool(daily):
-    """What a portfolio pays for each symbol before its search starts."""
-    (prices,) = gps.load_prices(gps.load_prices(daily)[0].bars.tail(5_000))
-    predicates, spent = gps.study(prices).pset.pool.predicates, seconds(lambda: gps.study(prices), 9)
-    case = f"{len(predicates)} predicates, one symbol, {len(prices):,} bars"
-    return within("the broad pool's predicates", case, "0.03 s", spent, 0.03, 1)
+    """What a portfolio pays for each symbol before its search starts.
+
+    Ten copies share the rest of the set-up.
+    """
+    bars = gps.load_prices(daily)[0].bars.tail(5_000)
+    prepare = partial(
+        gps.study, gps.load_prices(dict.fromkeys("ABCDEFGHIJ", bars)), settings={"sizing.together": True}
+    )
+    case = f"{len(prepare().pset.pool.predicates)} predicates, each of ten symbols, {len(bars):,} bars"
+    return within("the broad pool's predicates", case, "0.03 s", seconds(prepare) / 10, 0.03, 1)
 
 
 def rows(daily, intraday):

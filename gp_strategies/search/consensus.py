@@ -14,7 +14,7 @@ from gp_strategies.search.hurdle import T_STATISTICS
 from gp_strategies.search.selection import Ranking
 from gp_strategies.search.trees import Tree
 
-VOTERS = 200
+VOTERS = 100
 FLATTENING = 0.5  # the power to which the votes are raised, since no rule in the pool is quite the true one
 USUAL_THRESHOLDS = 4
 SIZE_SHARE = 0.075  # of the size penalty: enough to prefer the smaller of two rules that are much alike
