@@ -79,15 +79,18 @@ class Ledger:
         shares[latest["symbol"]] = latest["held"]
         return shares
 
+    @property
+    def costs(self) -> float:
+        """All that was paid in fees, slippage and interest."""
+        return self.fills["cost"].sum() + self.fills["interest"].sum() + self._still_owed.sum()
+
     @cached_property
     def fees(self) -> np.ndarray:
         """Of each trade, with its interest. Slippage is in its prices."""
-        fills, latest = self.fills, self._ends[1]
+        fills = self.fills
         slippage = np.abs(fills["shares"]) * fills["price"] * self._slippage(fills)
-        still_owed = np.where(latest["held"], self.interest[latest["symbol"]], 0)
-        return (
-            np.bincount(fills["trade"], (fills["cost"] - slippage).clip(0) + fills["interest"]) + still_owed
-        )
+        paid = np.maximum(fills["cost"] - slippage, 0) + fills["interest"]
+        return np.bincount(fills["trade"], paid) + self._still_owed
 
     @cached_property
     def profits(self) -> np.ndarray:
@@ -130,6 +133,12 @@ class Ledger:
         fills, last = self.fills, np.zeros(self.totals["trades"], int)
         np.maximum.at(last, fills["trade"], np.arange(len(fills)))
         return fills[fills["shares"] == fills["held"]], fills[last]
+
+    @cached_property
+    def _still_owed(self) -> np.ndarray:
+        """Each open trade's interest since its last fill."""
+        latest = self._ends[1]
+        return np.where(latest["held"], self.interest[latest["symbol"]], 0)
 
     def _slippage(self, fills: np.ndarray) -> np.ndarray:
         return np.where(fills["reason"] == RUIN, 0, self.trading.slippage)

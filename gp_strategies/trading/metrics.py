@@ -31,7 +31,7 @@ class Metrics(Record):
     skipped_entries: int
     bars_per_year: float
     # Format 1 lacks the rest.
-    fees: float | None = None
+    fees: float | None = None  # all costs, slippage and interest too
     turnover: float | None = None  # the value traded in a year, in equities
     profit_factor: float | None = None
     average_trade_pct: float | None = None
@@ -74,7 +74,7 @@ class Metrics(Record):
             stability=_stability(ledger.equity, ledger.times),
             skipped_entries=ledger.totals["skipped"],
             bars_per_year=ledger.bars_per_year,
-            fees=ledger.fees.sum(),
+            fees=ledger.costs,
             turnover=finite(traded.sum() * ledger.bars_per_year / (bars + ratios.lacking)),
             profit_factor=finite(profits[profits > 0].sum() / abs(profits[profits < 0].sum())),
             average_trade_pct=finite(100 * ledger.trade_returns.sum() / len(profits)),

@@ -189,7 +189,8 @@ def test_the_account_equals_the_slow_one(members, market, trading, sizing, exits
         ours[["symbol", "side", "entry_time", "exit_time", "reason"]].itertuples(index=False, name=None)
     ) == sorted((*trade[:4], trade[5]) for trade in trades)
     assert result.trades.pnl.sum() == pytest.approx(equity[-1] - trading.cash, abs=1e-6)
-    assert result.trades.fees.sum() == pytest.approx(result.strategy.fees)
+    slipped = result.strategy.fees - result.trades.fees.sum()
+    assert slipped > 0 if trading.slippage and len(result.trades) else slipped == pytest.approx(0, abs=1e-8)
 
 
 @pytest.mark.filterwarnings("ignore")
@@ -317,3 +318,15 @@ def test_a_day_that_ends_in_a_halt_is_left_at_the_next_open(rebalance):
     changes = {"exits.daily": True, "sizing.rebalance": rebalance}
     trades = gps.backtest("LONG if HOUR < 10 and DAY == 1 else HOLD", bars, settings=changes).trades
     assert trades.exit_time.tolist() == [bars.index[6]]
+
+
+def test_the_costs_paid_are_all_that_the_account_lacks_of_its_profit_at_quoted_prices():
+    prices = random_prices(400)
+    trading = {"slippage": 0.001, "borrow": 0.02, "fixed_fee": 1}
+    result = gps.backtest("LONG if ROC(5) > 0 else SHORT", prices, settings={"trading": trading})
+    trades, bars = result.trades, prices.bars
+    entries = bars.Open.reindex(trades.entry_time).to_numpy()
+    exits = bars.Open.reindex(trades.exit_time).fillna(bars.Close.iloc[-1]).to_numpy()
+    gross = (trades.shares * np.where(trades.side == "long", 1, -1) * (exits - entries)).sum()
+    assert result.strategy.fees == pytest.approx(gross - trades.pnl.sum())
+    assert result.strategy.fees > 1.5 * trades.fees.sum()
