@@ -12,6 +12,20 @@ from gp_strategies.errors import InputError, RunError
 __all__ = ["app", "checking", "comparing", "evolving", "main", "replaying", "setup", "signalling"]
 
 
+class _ProgressLines(logging.Handler):
+    """Says each line once, however many workers send it."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._said: set[str] = set()
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if (line := record.getMessage()) not in self._said:
+            self._said.add(line)
+            # Progress bars replace sys.stderr while they show, to keep such lines above them.
+            print(line, file=sys.stderr)
+
+
 def main() -> None:
     """Exit status: 0 done, 2 bad input, 1 anything else."""
     # Raising lets `with` blocks end the workers and release the run folder.
@@ -22,7 +36,7 @@ def main() -> None:
         # A redirected export must be UTF-8, whatever the system's code page.
         stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="replace")  # type: ignore[union-attr]
     progress = logging.getLogger("gp_strategies")
-    progress.handlers = [logging.StreamHandler()]
+    progress.handlers = [_ProgressLines()]
     progress.setLevel(logging.INFO)
     try:
         app(prog_name="gp-strategies")

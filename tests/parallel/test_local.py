@@ -1,5 +1,6 @@
 """When the local back end starts a pool, and its one way to hang."""
 
+import logging
 import os
 import struct
 import subprocess
@@ -51,3 +52,13 @@ def test_small_jobs_import_no_pool():
         "print(list(open_executor().map(abs, [-1])), {'joblib', 'scoop', 'zmq'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "[1] set()\n"
+
+
+@pytest.mark.parametrize(("level", "lines"), [("INFO", ["one", "two"]), ("WARNING", [])])
+def test_what_workers_log_is_logged_here_at_this_process_s_level(caplog, capfd, monkeypatch, level, lines):
+    monkeypatch.setattr(logging.getLogger("gp_strategies"), "handlers", [])  # A command leaves its own.
+    caplog.set_level(level, "gp_strategies")
+    with open_executor(jobs=2) as executor:
+        list(executor.map(logging.getLogger("gp_strategies.compiled").info, ["one", "two"], 600))
+    assert sorted(caplog.messages) == lines
+    assert capfd.readouterr().err == ""
