@@ -12,7 +12,7 @@ from gp_strategies.market.adjusting import adjusted_by_file
 from gp_strategies.market.cells import as_text, decimal_mark, has_no_digit, is_blank, refuse, to_numbers
 from gp_strategies.market.cleaning import as_series, in_time_order, refuse_impossible, repaired
 from gp_strategies.market.columns import check_position_guess, find_columns, role_of
-from gp_strategies.market.crsp import crsp_columns, is_crsp
+from gp_strategies.market.crsp import crsp_columns, is_crsp, with_dividends
 from gp_strategies.market.frequency import bars_per_year, note_holes
 from gp_strategies.market.further_columns import FurtherCells
 from gp_strategies.market.notes import count
@@ -162,7 +162,7 @@ def _in_order(rows: pd.DataFrame, guessed: bool, notes: list[str]) -> pd.DataFra
     rows = in_time_order(rows, notes)
     if guessed:
         check_position_guess(rows)
-    return rows
+    return with_dividends(rows, notes) if "total_return" in rows else rows
 
 
 def _as_input(name: str, rows: pd.DataFrame, data: Data, notes: list[str]) -> tuple[Prices, pd.Index]:

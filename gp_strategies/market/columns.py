@@ -26,9 +26,25 @@ def plain(name: str) -> str:
 
 
 @cache
+def _spellings() -> dict[str, list[str]]:
+    return tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
+
+
+@cache
 def aliases() -> dict[str, list[str]]:
-    table = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
-    return {role: [plain(name) for name in names] for role, names in table.items()}
+    return {role: [plain(name) for name in names] for role, names in _spellings().items()}
+
+
+def _garbled_meaning(name: str) -> tuple[str, int] | None:
+    """A wrong code page turns an accented letter, alone or with the next, into some other character."""
+    if name.isascii() or len(re.findall("[A-Za-z]", name)) < 4:
+        return None
+    pattern = "".join(re.escape(char) if char.isascii() else r"[^ -~].?" for char in name.strip())
+    for role, known in _spellings().items():
+        for rank, spelling in enumerate(known):
+            if re.fullmatch(pattern, spelling, re.IGNORECASE):
+                return role, rank
+    return None
 
 
 @lru_cache(maxsize=4096)
@@ -39,7 +55,7 @@ def _meaning(name: str) -> tuple[str, int] | None:
             for rank, alias in enumerate(known):
                 if spelling == alias or ("?" in alias and fnmatchcase(spelling, alias)):
                     return role, rank
-    return None
+    return _garbled_meaning(name)
 
 
 def role_of(name: str) -> str | None:
