@@ -109,8 +109,7 @@ def backtest(
     strategy = as_strategy(rule)
     options = {"data.start": start, "data.end": end, "sizing.together": True if together else None}
     given = {key: value for key, value in options.items() if value is not None}
-    in_force = load_settings(changes=settings, base=strategy.settings)
-    in_force = in_force.updated(given) if given else in_force
+    in_force = load_settings(changes=settings, base=strategy.settings).updated(given)
     symbols = symbols_for(strategy, prices, in_force, any_bar_size, in_force.sizing.together, symbol)
     return Backtest.of(strategy, symbols, in_force)
 

@@ -45,7 +45,9 @@ class Settings(Section):
         )
 
     def updated(self, changes: Mapping[str, Any]) -> "Settings":
-        """A copy with `changes`, given as {"search.population": 50} or {"search": {"population": 50}}."""
+        """These with `changes`, given as {"search.population": 50} or {"search": {"population": 50}}."""
+        if not changes:
+            return self
         values, flat = self.model_dump(), flatten(changes)
         # A holdout and a walk-forward exclude each other, so the later choice replaces the earlier.
         if flat.get("validation.split"):

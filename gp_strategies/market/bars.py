@@ -59,7 +59,7 @@ def tidy_prices(frame: pd.DataFrame, data: Data) -> Prices | None:
         or len(times) > MAX_ROWS
     ):
         return None
-    values, wall = frame.to_numpy(), times.to_numpy().astype(MOMENT)
+    values, wall = frame.to_numpy(), times.values.astype(MOMENT)
     steps = wall[1:] - wall[:-1]
     if values.dtype.kind not in "if" or not len(steps) or not (steps > np.timedelta64(0)).all():
         return None

@@ -63,7 +63,7 @@ def note_holes(times: pd.DatetimeIndex, notes: list[str]) -> None:
 
 def _days(times: pd.DatetimeIndex) -> tuple[np.ndarray, np.ndarray]:
     """The days that have bars, counted from 1970, and the bars on each."""
-    each_day = times.to_numpy().astype("datetime64[D]").view("int64")
+    each_day = times.values.astype("datetime64[D]").view("int64")
     edges = np.concatenate([[True], each_day[1:] != each_day[:-1], [True]]).nonzero()[0]
     return each_day[edges[:-1]], edges[1:] - edges[:-1]
 
@@ -84,7 +84,9 @@ def _bars_per_year(days: np.ndarray, bars_a_day: np.ndarray, days_a_year: int) -
 
 def _days_a_year(days: np.ndarray) -> int:
     """365 if most weeks have both weekend days. Currencies open on Sunday evening, but skip Saturday."""
-    both = np.count_nonzero((days[1:] - days[:-1] == 1) & (days[:-1] % 7 == 2))  # Day 0 was a Thursday.
+    if not (on_saturday := days[:-1] % 7 == 2).any():  # Day 0 was a Thursday.
+        return 252
+    both = np.count_nonzero((days[1:] - days[:-1] == 1) & on_saturday)
     weeks = (days + 4) // 7
     weekends = np.count_nonzero(weeks[1:] != weeks[:-1])  # A hole counts as one, however long.
     return 365 if both > weekends / 2 else 252

@@ -41,6 +41,11 @@ class Market:
         return reduce(pd.DatetimeIndex.union, (prices.times for prices in self.prices))
 
     @cached_property
+    def moments(self) -> np.ndarray:
+        """`times` as a plain array, which is far quicker to index."""
+        return self.times.values
+
+    @cached_property
     def bars_per_year(self) -> float:
         whole = next((prices for prices in self.prices if len(prices) == len(self.times)), None)
         return whole.bars_per_year if whole else bars_per_year(self.times)
@@ -97,8 +102,14 @@ class Market:
     def _missing(self) -> np.ndarray:
         return missing_bars(self.times)
 
+    @cached_property
+    def year_ends(self) -> np.ndarray:
+        """The slots after which a new calendar year starts."""
+        years = self.moments.astype("datetime64[Y]")
+        return np.flatnonzero(years[1:] != years[:-1])
+
     def stamp(self, slot: int) -> str:
-        return iso_time(self.times[slot], self.prices[0].intraday)
+        return iso_time(pd.Timestamp(self.moments[slot]), self.prices[0].intraday)
 
     def refuse_too_large(self) -> None:
         if len(self.prices) * len(self.times) > MAX_SYMBOL_BARS:

@@ -108,7 +108,7 @@ def split_like(prices: Prices, bar: int) -> str | None:
 def _unexplained(prices: Prices, data: Data | None) -> dict[int, float]:
     """By bar, unaccepted gaps from near 3:2 up. Within a day, only those of a bad tick's size."""
     gaps, accepted = overnight_gaps(prices.bars), prices.accepted_moves(data)
-    days = prices.times.to_numpy()
+    days = prices.times.values
     return {
         bar: gaps[bar]
         for bar in np.flatnonzero((gaps > 1.3) | (gaps < 1 / 1.3)).tolist()

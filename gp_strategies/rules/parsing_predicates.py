@@ -3,6 +3,7 @@
 import ast
 import inspect
 import math
+from functools import cache
 
 from gp_strategies.config import MAX_PERIOD
 from gp_strategies.errors import InputError, unknown
@@ -33,6 +34,7 @@ MAX_VALUE_PARTS = 100
 COMPARISONS: dict[type, str] = {ast.Lt: "<", ast.LtE: "<=", ast.Eq: "==", ast.GtE: ">=", ast.Gt: ">"}
 OPERATIONS: dict[type, str] = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/"}
 RANKS = ("RANK", "PERCENTILE")
+_builtin_signature = cache(inspect.signature)
 
 
 def is_predicate(part: ast.expr) -> bool:
@@ -125,7 +127,9 @@ def _named(part: ast.expr, name: str, args: list[ast.expr], runnable: bool) -> I
         name, formula = INDICATORS.find(name)
     except InputError as error:
         raise Misfit(part, error) from None
-    signature = inspect.signature(formula.formula if isinstance(formula, Definition) else formula)
+    signature = (
+        _builtin_signature(formula.formula) if isinstance(formula, Definition) else inspect.signature(formula)
+    )
     try:
         signature.bind(None, *given)
     except TypeError:

@@ -11,8 +11,9 @@ from gp_strategies.config import Distance, Exits, Settings
 from gp_strategies.errors import InputError
 from gp_strategies.features.features import Features
 from gp_strategies.features.predicates import Indicator
-from gp_strategies.rules.deciding import Decider
-from gp_strategies.rules.language import BUY_AND_HOLD, Rule, members_of
+from gp_strategies.rules.deciding import ALL, Decider
+from gp_strategies.rules.language import Rule, members_of
+from gp_strategies.rules.nodes import PLANES
 from gp_strategies.rules.opcodes import Codebook
 from gp_strategies.trading.account import trade
 from gp_strategies.trading.exits import DELISTED, LIMIT, NO_ATR, Ranges
@@ -54,7 +55,10 @@ class Desk:
         return trade(self.market, self.orders(stints, last)[0], self.settings.trading)
 
     def buy_and_hold(self, first: int, last: int, joins: np.ndarray | int = 0) -> Ledger:
-        return self.ledger([self.stint(BUY_AND_HOLD, first, joins=joins)], last)
+        shape = 1, PLANES, len(self.market.prices), -(-len(self.market.times) // 64)
+        decisions = np.zeros(shape, np.uint64)
+        decisions[:, 0] = ALL  # ENTER_LONG, on every slot
+        return self.ledger([Stint(decisions, first, np.maximum(joins, self.ready(NO_EXITS)))], last)
 
     def orders(self, stints: Sequence[Stint], last: int) -> tuple[Orders, np.ndarray]:
         """The orders, and each symbol's `TRADE` after the last close.

@@ -1,10 +1,12 @@
 """What an account did over a window: its closes, its fills, and the trades that those make."""
 
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cache, cached_property
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+from pandas.api.internals import create_dataframe_from_blocks
 
 from gp_strategies.config import Trading
 from gp_strategies.market.market import Market
@@ -12,6 +14,11 @@ from gp_strategies.trading.exits import REASONS, RUIN
 from gp_strategies.trading.orders import Orders
 from gp_strategies.trading.ratios import Ratios, returns_of
 
+TRADE_COLUMNS = (
+    *("entry_time", "entry_price", "exit_time", "exit_price", "shares", "pnl"),
+    *("symbol", "side", "fees", "return_pct", "reason"),
+)
+TEXT = pd.StringDtype("pyarrow", np.nan)
 CLOSE = np.dtype([("equity", "f8"), ("long", "f8"), ("short", "f8")])
 FILL = np.dtype(
     [
@@ -75,7 +82,7 @@ class Ledger:
     @property
     def holdings(self) -> np.ndarray:
         """Each symbol's shares at the last close."""
-        latest, shares = self._ends[1], np.zeros(len(self.market.prices))
+        latest, shares = self._latest, np.zeros(len(self.market.prices))
         shares[latest["symbol"]] = latest["held"]
         return shares
 
@@ -88,16 +95,16 @@ class Ledger:
     def fees(self) -> np.ndarray:
         """Of each trade, with its interest. Slippage is in its prices."""
         fills = self.fills
-        slippage = np.abs(fills["shares"]) * fills["price"] * self._slippage(fills)
+        slippage = np.abs(fills["shares"]) * fills["price"] * self._slippage
         paid = np.maximum(fills["cost"] - slippage, 0) + fills["interest"]
         return np.bincount(fills["trade"], paid) + self._still_owed
 
     @cached_property
     def profits(self) -> np.ndarray:
         """Of each trade. One that is still open is valued at the last close."""
-        fills, latest = self.fills, self._ends[1]
+        fills, latest = self.fills, self._latest
         value = latest["held"] * self.market.quotes.closes[self.orders.last, latest["symbol"]]
-        profits = value - np.bincount(fills["trade"], fills["shares"] * self._prices(fills)) - self.fees
+        profits = value - np.bincount(fills["trade"], fills["shares"] * self._prices) - self.fees
         if self.totals["ruined_at"]:
             profits[fills["trade"][-1]] -= self.totals["cash"]  # The account loses no more than it has.
         return profits
@@ -106,51 +113,70 @@ class Ledger:
     def trade_returns(self) -> np.ndarray:
         """Each trade's profit over the most that it had at stake at any fill."""
         stakes = np.zeros(len(self.profits))
-        np.maximum.at(stakes, self.fills["trade"], np.abs(self.fills["held"]) * self._prices(self.fills))
+        np.maximum.at(stakes, self.fills["trade"], np.abs(self.fills["held"]) * self._prices)
         return self.profits / stakes
 
     def trades(self) -> pd.DataFrame:
-        entries, exits = self._ends
-        times, ended = self.market.times.to_numpy(), exits["held"] == 0
-        columns = {
+        first, last = self._ends
+        entries, exits = self.fills[first], self.fills[last]
+        times, ended = self.market.moments, exits["held"] == 0
+        moments = {
             "entry_time": times[entries["slot"]],
-            "entry_price": self._prices(entries),
             "exit_time": np.where(ended, times[exits["slot"]], np.datetime64("NaT", "us")),
-            "exit_price": np.where(ended, self._prices(exits), np.nan),
+        }
+        numbers = {
+            "entry_price": self._prices[first],
+            "exit_price": np.where(ended, self._prices[last], np.nan),
             "shares": np.abs(entries["shares"]),
             "pnl": self.profits,
-            "symbol": _texts([prices.symbol for prices in self.market.prices], entries["symbol"]),
-            "side": _texts(["long", "short"], (entries["shares"] < 0).astype(int)),
             "fees": self.fees,
             "return_pct": 100 * self.trade_returns,
+        }
+        texts = {
+            "symbol": _texts([prices.symbol for prices in self.market.prices], entries["symbol"]),
+            "side": _texts(["long", "short"], (entries["shares"] < 0).astype(int)),
             "reason": _texts([*REASONS, "open"], np.where(ended, exits["reason"], len(REASONS))),
         }
-        return pd.DataFrame(columns, copy=False)
+        # pandas' constructor takes longer to inspect these columns than a year's account takes to run.
+        blocks = [(np.array([*alike.values()]), _places(*alike)) for alike in (moments, numbers)]
+        blocks += [(column, _places(name)) for name, column in texts.items()]
+        return create_dataframe_from_blocks(blocks, pd.RangeIndex(len(first)), header(*TRADE_COLUMNS).view())
 
     @cached_property
     def _ends(self) -> tuple[np.ndarray, np.ndarray]:
-        """Each trade's first and last fill."""
+        """Where in `fills` each trade's first and last are."""
         fills, last = self.fills, np.zeros(self.totals["trades"], int)
         np.maximum.at(last, fills["trade"], np.arange(len(fills)))
-        return fills[fills["shares"] == fills["held"]], fills[last]
+        return (fills["shares"] == fills["held"]).nonzero()[0], last
+
+    @cached_property
+    def _latest(self) -> np.ndarray:
+        """Each trade's last fill."""
+        return self.fills[self._ends[1]]
 
     @cached_property
     def _still_owed(self) -> np.ndarray:
         """Each open trade's interest since its last fill."""
-        latest = self._ends[1]
-        return np.where(latest["held"], self.interest[latest["symbol"]], 0)
+        return np.where(self._latest["held"], self.interest[self._latest["symbol"]], 0)
 
-    def _slippage(self, fills: np.ndarray) -> np.ndarray:
-        return np.where(fills["reason"] == RUIN, 0, self.trading.slippage)
+    @cached_property
+    def _slippage(self) -> np.ndarray:
+        return np.where(self.fills["reason"] == RUIN, 0, self.trading.slippage)
 
-    def _prices(self, fills: np.ndarray) -> np.ndarray:
-        return fills["price"] * (1 + np.sign(fills["shares"]) * self._slippage(fills))
+    @cached_property
+    def _prices(self) -> np.ndarray:
+        """Of each fill, after slippage."""
+        return self.fills["price"] * (1 + np.sign(self.fills["shares"]) * self._slippage)
+
+
+@cache
+def header(*names: str) -> pd.Index:
+    return pd.Index(names)
+
+
+def _places(*names: str) -> np.ndarray:
+    return np.array([TRADE_COLUMNS.index(name) for name in names])
 
 
 def _texts(words: list[str], choices: np.ndarray) -> pd.api.extensions.ExtensionArray:
-    return _as_array(tuple(words)).take(choices)
-
-
-@lru_cache(8)
-def _as_array(words: tuple[str, ...]) -> pd.api.extensions.ExtensionArray:
-    return pd.array(list(words), "str")
+    return pd.arrays.ArrowStringArray(pa.array(words, pa.large_string()).take(choices), dtype=TEXT)

@@ -8,7 +8,7 @@ import pandas as pd
 from gp_strategies.market.notes import some_of
 from gp_strategies.records import Record, finite, spoken
 from gp_strategies.trading.exits import DELISTED
-from gp_strategies.trading.ledger import Ledger
+from gp_strategies.trading.ledger import Ledger, header
 from gp_strategies.trading.ratios import Regression, returns_of
 
 
@@ -71,7 +71,7 @@ class Metrics(Record):
             trades=len(profits),
             win_rate_pct=100 * np.count_nonzero(profits > 0) / len(profits) if len(profits) else None,
             exposure_pct=100 * np.count_nonzero(ledger.closes["long"] + ledger.closes["short"]) / bars,
-            stability=_stability(ledger.equity, ledger.times),
+            stability=_stability(ledger.equity, ledger.market.year_ends, ledger.orders.first),
             skipped_entries=ledger.totals["skipped"],
             bars_per_year=ledger.bars_per_year,
             fees=ledger.costs,
@@ -136,7 +136,8 @@ def equity_table(traded: Ledger, buy_and_hold: Ledger) -> pd.DataFrame:
     }
     if closes.shape[1] == 1:
         columns["close"] = closes[orders.first : orders.last + 1, 0]
-    return pd.DataFrame(columns, traded.times.rename("time"))
+    times = traded.times.rename("time")
+    return pd.DataFrame(np.array([*columns.values()]).T, times, header(*columns).view(), copy=False)
 
 
 def account_notes(traded: Ledger, buy_and_hold: Ledger) -> list[str]:
@@ -179,9 +180,8 @@ def returns_by(equity: pd.DataFrame, unit: str) -> pd.DataFrame:
     return (100 * (closes / closes.shift() - 1)).iloc[1:]
 
 
-def _stability(equity: np.ndarray, times: pd.DatetimeIndex) -> float | None:
-    years = times.to_numpy()[1:].astype("datetime64[Y]")
-    if not len(years):
+def _stability(equity: np.ndarray, year_ends: np.ndarray, first: int) -> float | None:
+    if not (last := len(equity) - 1):
         return None
-    year_ends = np.flatnonzero(np.append(years[1:] != years[:-1], True)) + 1
-    return float(np.mean(np.diff(equity[np.append(0, year_ends)]) > 0))
+    closes = equity[[0, *(end - first for end in year_ends.tolist() if 0 < end - first < last), last]]
+    return np.count_nonzero(closes[1:] > closes[:-1]) / (len(closes) - 1)

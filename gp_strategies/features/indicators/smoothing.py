@@ -6,7 +6,7 @@ import ta
 
 
 def mean(values: np.ndarray, n: int) -> np.ndarray:
-    return ta.trend.sma_indicator(series(values), n).to_numpy()
+    return series(values).rolling(n).mean().to_numpy()
 
 
 def exp_mean(values: np.ndarray, n: int) -> np.ndarray:
