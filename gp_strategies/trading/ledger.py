@@ -179,4 +179,5 @@ def _places(*names: str) -> np.ndarray:
 
 
 def _texts(words: list[str], choices: np.ndarray) -> pd.api.extensions.ExtensionArray:
-    return pd.arrays.ArrowStringArray(pa.array(words, pa.large_string()).take(choices), dtype=TEXT)
+    chosen = np.array(words, object)[choices]
+    return pd.arrays.ArrowStringArray(pa.array(chosen, pa.large_string()), dtype=TEXT)
