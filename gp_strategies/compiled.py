@@ -29,6 +29,8 @@ def kernel(allocates: bool = False, **options: Any) -> Callable[[Callable[..., A
     """
 
     options |= {"error_model": "numpy", "_nrt": allocates, "no_cfunc_wrapper": True}
+    # Unset, it would be that of whichever caller compiles first, and results would differ in their last bit.
+    options.setdefault("fastmath", False)
 
     def compile_lazily(function: Callable[..., Any]) -> Any:
         compiled: Any = numba.njit(function, **options)

@@ -111,3 +111,14 @@ def test_a_plain_backtest_compiles_only_its_own_kernels_and_each_once(tmp_path):
     assert "following.follow_with_exits" not in kernels
     assert len(kernels) == len(set(kernels))
     assert "  trading.account: " in messages
+
+
+def test_a_kernel_rounds_the_same_whichever_caller_compiles_it(tmp_path):
+    (tmp_path / "fusing.py").write_text(
+        "from gp_strategies.compiled import kernel\n"
+        "@kernel()\ndef inner(x, y):\n    return x * x - y\n"
+        "@kernel(fastmath={'contract'})\ndef outer(x, y):\n    return inner(x, y)\n"
+    )
+    kernels = runpy.run_path(str(tmp_path / "fusing.py"), run_name=__name__)
+    kernels["outer"](0.1, 0.1 * 0.1)
+    assert kernels["inner"](0.1, 0.1 * 0.1) == 0
