@@ -5,7 +5,8 @@ from itertools import product
 import pandas as pd
 from artefacts import OTHER_KINDS, TUNING_KINDS, artefact_market
 from common import arguments, save, workers
-from markets import OTHER_FAMILIES, TUNING_FAMILIES, noise_market, planted_market
+from families import USUAL_FAMILIES
+from markets import noise_market, planted_market
 from scipy.stats import binomtest
 
 import gp_strategies as gps
@@ -15,7 +16,7 @@ MARKETS = {
     "artefact": (artefact_market, TUNING_KINDS + OTHER_KINDS, range(200, 204)),
     "planted": (
         lambda *drawn: planted_market(*drawn).bars,
-        TUNING_FAMILIES + OTHER_FAMILIES,
+        USUAL_FAMILIES,
         range(200, 206),
     ),
     "noise": (lambda _, seed: noise_market(seed), [None], range(200)),

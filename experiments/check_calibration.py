@@ -5,7 +5,8 @@ from itertools import product
 import pandas as pd
 from calibration import rate
 from common import arguments, save, workers
-from markets import OTHER_FAMILIES, TUNING_FAMILIES, noise_market, planted_market
+from families import USUAL_FAMILIES
+from markets import noise_market, planted_market
 
 import gp_strategies as gps
 
@@ -57,7 +58,7 @@ def evolved_from(seed, **search):
 PARTS = {
     "check: best of 100": (best_variant, range(200)),
     "check: that best, alone": (best_variant_alone, range(100)),
-    "check: planted": (planted, list(product(TUNING_FAMILIES + OTHER_FAMILIES, range(200, 206)))),
+    "check: planted": (planted, list(product(USUAL_FAMILIES, range(200, 206)))),
     "from: default search": (evolved_from, range(200)),
     "from: close by": (lambda seed: evolved_from(seed, **CLOSE_BY), range(200)),
 }

@@ -5,19 +5,21 @@ from itertools import product
 import numpy as np
 import pandas as pd
 from common import arguments, save, workers
-from markets import HARD_FAMILIES, OTHER_FAMILIES, TUNING_FAMILIES, noise_market, planted_market, sharpe_of
+from families import HARD_FAMILIES, USUAL_FAMILIES
+from markets import noise_market, planted_market, sharpe_of
+from unseen_families import UNSEEN_FAMILIES
 
 import gp_strategies as gps
 
-# The default was chosen on seeds below 40, and never on the other families.
-TUNING_SEEDS, FRESH_SEEDS = range(14), range(100, 130)
+# The default was chosen on seeds below 40, and never on the unseen families.
+TUNING_SEEDS, FRESH_SEEDS = range(7), range(100, 130)
 NOISE_SEEDS = range(1000, 1100)
 COSTS = {"trading": {"fee": 0.0005, "shares": "fractional", "risk_free": 0}}
 GROUPS = {
-    "tuning": (TUNING_FAMILIES, TUNING_SEEDS),
-    "fresh seeds": (TUNING_FAMILIES, FRESH_SEEDS),
-    "other families": (OTHER_FAMILIES, FRESH_SEEDS),
+    "tuning": (USUAL_FAMILIES, TUNING_SEEDS),
+    "usual families": (USUAL_FAMILIES, FRESH_SEEDS),
     "hard families": (HARD_FAMILIES, FRESH_SEEDS),
+    "unseen families": (UNSEEN_FAMILIES, FRESH_SEEDS),
 }
 VARIANTS = {
     "no hurdle": {"search.hurdle": -100},
@@ -35,7 +37,8 @@ VARIANTS = {
     "the buy/sell paper's pool": {"search.pool": gps.load_settings("buy-sell").search.pool},
     "rolling 4 years": {"validation.train": "4y", "validation.test": "2y"},
 }
-# The fittest of twice as many random trees as the default scores, with its pool, fitness, penalty and hurdle.
+# The fittest of three times as many random trees as the default scores, with its pool, fitness, penalty and
+# hurdle.
 RANDOM = {
     "search": {
         "start": "ramped",

@@ -5,7 +5,8 @@ from itertools import product
 import numpy as np
 import pandas as pd
 from common import arguments, save, workers
-from markets import BARS, OTHER_FAMILIES, TUNING_FAMILIES, noise_market, planted_market
+from families import USUAL_FAMILIES
+from markets import BARS, noise_market, planted_market
 from scipy.stats import binomtest
 
 import gp_strategies as gps
@@ -13,7 +14,7 @@ import gp_strategies as gps
 YEAR, FIRST_LOOK = 252, 60
 LOOKS = {"3 months": 63, "1 year": YEAR, "2 years": 2 * YEAR, "3 years": 3 * YEAR}
 LATER = max(LOOKS.values())
-JOBS = [*product(TUNING_FAMILIES + OTHER_FAMILIES, range(300, 330)), *product([None], range(300, 500))]
+JOBS = [*product(USUAL_FAMILIES, range(300, 330)), *product([None], range(300, 500))]
 
 
 def died(bars, seed):

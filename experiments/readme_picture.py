@@ -1,7 +1,8 @@
 """The README's picture: the report's equity chart for a made-up market with a planted rule."""
 
 from common import ROOT, arguments, workers
-from markets import dip_in_uptrend, planted_market
+from families import dip_in_uptrend
+from markets import planted_market
 
 import gp_strategies as gps
 from gp_strategies.output import charts

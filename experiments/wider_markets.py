@@ -8,7 +8,8 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from markets import BARS, CLOSE, FEE, WARM_UP, average, change, strength
+from families import CLOSE, average, change, strength
+from markets import BARS, FEE, WARM_UP
 
 STEPS_IN_A_BAR = 8
 

@@ -69,3 +69,8 @@ def markets(monkeypatch):
 @pytest.fixture
 def artefacts(markets):
     return importlib.import_module("artefacts")
+
+
+@pytest.fixture
+def families(markets):
+    return importlib.import_module("families")

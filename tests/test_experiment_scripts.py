@@ -23,8 +23,8 @@ def test_noise_has_fat_tails_and_clustered_volatility_but_no_memory(markets):
 
 
 @pytest.mark.parametrize("family", ["mean_reversion", "trend", "swing_with_memory", "heavy_selling"])
-def test_a_planted_rule_has_its_stated_sharpe_in_our_account(markets, family):
-    market = markets.planted_market(getattr(markets, family), 0)
+def test_a_planted_rule_has_its_stated_sharpe_in_our_account(markets, families, family):
+    market = markets.planted_market(getattr(families, family), 0)
 
     @gps.indicator
     def planted(bars):
@@ -35,9 +35,9 @@ def test_a_planted_rule_has_its_stated_sharpe_in_our_account(markets, family):
     assert traded.sharpe == pytest.approx(market.sharpe(), abs=1e-3)
 
 
-def test_the_default_search_recovers_most_of_a_planted_edge(markets):
+def test_the_default_search_recovers_most_of_a_planted_edge(markets, families):
     shares = []
-    for family in markets.TUNING_FAMILIES:
+    for family in families.USUAL_FAMILIES[:5]:
         market = markets.planted_market(family, 0)
         found = gps.evolve(market.bars, settings={"validation.shuffles": 0}).out_of_sample
         shares.append(found.sharpe / market.sharpe(found.start))
@@ -66,9 +66,9 @@ def test_a_script_uses_only_public_names(script):
     assert ours <= {*gps.__all__, "output.charts"}
 
 
-def test_the_scripts_searches_are_the_walk_forwards_own(markets):
+def test_the_scripts_searches_are_the_walk_forwards_own(markets, families):
     script = importlib.import_module("default_search")
-    study = gps.study(markets.planted_market(markets.trend, 0).bars, settings={"search.generations": 1})
+    study = gps.study(markets.planted_market(families.trend, 0).bars, settings={"search.generations": 1})
     own = gps.walk_forward(study).out_of_sample
     assert script.traded(study)[:2] == (own.start, own.sharpe)
 

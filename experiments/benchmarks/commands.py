@@ -9,7 +9,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import pandas as pd
-from markets import mean_reversion, planted_market
+from families import mean_reversion
+from markets import planted_market
 
 import gp_strategies as gps
 from benchmarks import alone, faster, minute_bars, once, seconds, within

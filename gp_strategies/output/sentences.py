@@ -151,7 +151,7 @@ def stand_in(result: "Outcome") -> str:
 
 
 def score(result: "Outcome") -> list[str]:
-    """What the latest search's best rule scored against its hurdle, and what those numbers mean."""
+    """What the latest search's winner scored against its hurdle, and what those numbers mean."""
     fitness, search = result.latest.best.fitness, result.settings.search
     if fitness is None or result.hurdle is None:
         return []
@@ -164,7 +164,8 @@ def score(result: "Outcome") -> list[str]:
         if search.hurdle is None
         else "search.hurdle says so"
     )
-    return [f"The best rule scored {fitness:.2f}: {scale}. A rule needs {result.hurdle:g}, because {source}."]
+    rule = "The best rule" if result.latest.holds else "This rule"
+    return [f"{rule} scored {fitness:.2f}: {scale}. A rule needs {result.hurdle:g}, because {source}."]
 
 
 def why_no_rule(result: "Outcome") -> str:

@@ -24,7 +24,8 @@ from gp_strategies.rules.syntax import each_choice, lists_in, syntax_tree
 MAX_PREDICATES = 20_000
 BUILT_IN = ("broad", "calendar", "ranks", "trend")
 THRESHOLDS_IN_A_MASK = 30
-BAND_THRESHOLDS = 20
+BAND_THRESHOLDS = 20  # the most of one value
+COARSE_GRID = 6
 
 LOGIC = np.dtype([("question", "i8"), ("true_for", "i8"), ("answers", "i8")])
 
@@ -55,7 +56,8 @@ class Pool:
     def including(self, predicates: Iterable[Predicate]) -> "Pool":
         """Those that it lacks are each an entry of their own."""
         added = dict.fromkeys(predicates)
-        places = {one: (-number, ()) for number, one in enumerate(added, len(self.places) + 1)}
+        unused = 1 + max((entry for entry, _ in self.places.values()), default=0)
+        places = {one: (entry, ()) for entry, one in enumerate(added, unused)}
         return Pool(self.places | places | self.places, self.optional - added.keys())
 
     @cached_property
@@ -69,26 +71,23 @@ class Pool:
                 if (near := (entry, (*position[:axis], position[axis] + step, *position[axis + 1 :])))
                 in numbers
             ]
-            for entry, position in numbers
+            for entry, position in self.places.values()
         ]
 
     @cached_property
     def bands(self) -> list[tuple[int, int]]:
         """Predicates of which the first implies the second, as `RSI(5) > 70` and `RSI(5) > 30`.
 
-        A fine grid gives only some of its thresholds, since a mutation can step to the others.
+        A fine grid gives only every other band, since a mutation can step to the rest.
         """
-        logic, asking = self.logic.tolist(), defaultdict(list)
+        logic, asking, bands = self.logic.tolist(), defaultdict(list), list[tuple[int, int]]()
         for number, (question, _, _) in enumerate(logic):
             asking[question].append(number)
-        return [
-            (strict, loose)
-            for numbers in asking.values()
-            for strict, loose in itertools.permutations(
-                numbers[:: math.ceil(len(numbers) / BAND_THRESHOLDS)], 2
-            )
-            if logic[strict][1] & ~logic[loose][1] == 0
-        ]
+        for numbers in asking.values():
+            grid = numbers[:: math.ceil(len(numbers) / BAND_THRESHOLDS)]
+            for part in (grid,) if len(grid) <= COARSE_GRID else (grid[::2], grid[1::2]):
+                bands += itertools.permutations(part, 2)
+        return [(strict, loose) for strict, loose in bands if logic[strict][1] & ~logic[loose][1] == 0]
 
     @cached_property
     def logic(self) -> np.ndarray:

@@ -9,7 +9,7 @@ from gp_strategies.rules.pool import Pool
 T_STATISTICS = ("timing", "alpha")
 SIZE_PENALTY = 1.0
 HURDLE, LEAST_HURDLE = 3.75, 3.5
-USUAL_TRIES = 663  # the broad pool's, for which the hurdle was measured on noise
+USUAL_TRIES = 774  # the broad pool's, for which the hurdle was measured on noise
 EXIT_TRIES = 0.1  # what each further choice of an exit adds to a predicate's tries, as measured on noise
 EXIT_SIZE = 0.5  # what an evolved exit counts as, in predicates
 

@@ -77,9 +77,9 @@ def evolve_window(training: Training, seed: int) -> Evolution:
     best, fellows, needed = log[-1].best, log[-1].fellows, hurdle(search, training.pset.pool)
     if best.score == -np.inf or (needed is not None and best.score < needed):
         return Evolution(training, log, last, best, None)
-    voters = [tree for generation in log if generation.fellows == fellows for tree in generation.voters]
-    if voters and needed is not None:
-        best = consensus(scorer_for(training, fellows), voters, needed)
+    # A further member is there for its gain in fitness, which a rule that is only like it may lack.
+    if seeks_consensus(search) and needed is not None and not fellows:
+        best = consensus(scorer_for(training), [tree for step in log for tree in step.voters], needed)
     return Evolution(training, log, last, best, training.strategy_of(best, fellows))
 
 

@@ -45,7 +45,7 @@ Choices = tuple[
 ]  # a type's terminals, and its forks, which are its primitives of several arguments
 
 
-LEAVES = {"long": [LONG, CLOSE_LONG], "short": [SHORT, CLOSE_SHORT], "both": [LONG, SHORT, FLAT]}
+SIDES_LEAVES = {"long": [LONG, CLOSE_LONG], "short": [SHORT, CLOSE_SHORT], "both": [LONG, SHORT, FLAT]}
 ROOTS = {"long": PAIR, "short": SHORT_PAIR, "both": BOTH_PAIRS}
 
 
@@ -54,7 +54,7 @@ def decision_trees(search: Search) -> list[Op]:
 
     DEAP's generators need a primitive of every type, hence the `not`. Pruning swaps the branches instead.
     """
-    return [IF, NOT, *LEAVES[search.sides], *([HOLD] if search.hold_leaves else [])]
+    return [IF, NOT, *SIDES_LEAVES[search.sides], *([HOLD] if search.hold_leaves else [])]
 
 
 def buy_sell_trees(search: Search) -> list[Op]:

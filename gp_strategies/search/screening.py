@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import lru_cache, partial
 from itertools import combinations, permutations
-from math import ceil
+from math import ceil, comb
 from typing import Any
 
 import numpy as np
@@ -51,19 +51,21 @@ def best_of_screen(scorer: Scorer, count: int) -> list[Tree]:
     trees = simple_trees(pset)
     if pairs_tried(pset, scorer.search):
         trees = trees + Pruner(pset)(_paired(pset, promising_pairs(scorer.training, scorer.gains, pairs)))
-    if scorer.search.max_depth < 2:  # Those that are too deep would crowd out the rest.
+    if scorer.search.max_depth < 2 and IF in pset.ops:  # Those that are too deep would crowd out the rest.
         trees = [tree for tree in trees if tree.size < 2]
     return Ranking(trees, scorer.fitness(trees), np.array([tree.size for tree in trees])).best(count)
 
 
 def pairs_tried(pset: PrimitiveSet, search: Search) -> int:
     """How many pairs the screen looks at, however roughly. Only decision trees have a place for them."""
-    return ROUNDS * ANCHORS * len(pset.pool.predicates) if search.pairs and IF in pset.ops else 0
+    count = len(pset.pool.predicates)
+    return min(ROUNDS * ANCHORS * count, comb(count, 2)) if search.pairs and IF in pset.ops else 0
 
 
 @lru_cache(2)
 def simple_trees(pset: PrimitiveSet) -> list[Tree]:
-    """Every rule of one predicate, and every band: enter beyond one threshold, and leave beyond another.
+    """Every rule of one predicate, and the pool's bands: enter beyond one threshold, and leave beyond
+    another.
 
     Every stretch of the day is there too, since neither of its ends need score well alone.
     With genes, these get as few exits as they can have. Then every rule that only enters meets each exit in
@@ -75,8 +77,8 @@ def simple_trees(pset: PrimitiveSet) -> list[Tree]:
     leaves, opposites = _words(pset)
     say = partial(_branches if has_branches else _pairs, pset)
     rules = [say(yes, no, one, one) for yes, no in opposites for one in predicates]
-    if keep:
-        rules += [say(yes, no, strict, loose) for yes, no in opposites for strict, loose in bands]
+    if keep:  # Bands are many. With both sides, a mutation can make one of theirs flat.
+        rules += [say(yes, no, strict, loose) for yes, no in opposites[:2] for strict, loose in bands]
     if has_branches:
         rules += [
             [named[IF.name], end, named[no.name], *say(yes, no, start, start)]

@@ -127,3 +127,14 @@ def test_a_search_one_deep_still_screens_every_predicate():
     shallow = gps.evolve_window(training_on(bars, max_depth=1, population=2, generations=0, winner="fittest"))
     without_pairs = training_on(bars, hold_leaves=False, pairs=0, generations=0, winner="fittest")
     assert shallow.best.score == gps.evolve_window(without_pairs).best.score
+
+
+def test_pairs_of_trees_one_deep_are_screened_too():
+    assert gps.evolve_window(training_on(bouncing_bars(1500), system="buy-sell", max_depth=1)).strategy
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_committee_keeps_the_member_that_earned_its_place(seed):
+    bars = with_flags(seed, lambda bars: 0.002 * (bars.A + bars.B + bars.C))
+    found = gps.evolve_window(training_on(bars, pool=FLAGS, rules=3, population=30, max_depth=1))
+    assert found.generations[-1].fellows and found.best is found.generations[-1].best

@@ -87,3 +87,9 @@ def test_changing_the_searchs_exits_leaves_the_originals_alone(changes, searched
         random_bars(600), "buy-sell", settings=SMALL | changes, start_from=f"{TREND}; bars: 4"
     )
     assert (result.original.exits, result.settings.exits.given) == ({"bars": 4}, searched)
+
+
+def test_every_predicate_that_a_start_adds_to_a_pool_can_be_nudged():
+    search = {"pool": "trend", "start_from": "buy: RSI(2) < 20; sell: RSI(2) > 60"}
+    pool = gps.study(random_bars(900), settings={"search": search}).pset.pool
+    assert len(set(pool.places.values())) == len(pool.neighbours) == len(pool.predicates)

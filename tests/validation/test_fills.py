@@ -73,8 +73,8 @@ def test_an_artefact_is_fragile_and_named(artefacts, kind, rule, reason):
     assert reason in why
 
 
-def test_an_edge_of_one_bar_needs_sound_opens(markets):
-    market = markets.planted_market(markets.weak_close, 0)
+def test_an_edge_of_one_bar_needs_sound_opens(markets, families):
+    market = markets.planted_market(families.weak_close, 0)
     assert judged(market.bars, market.long) == ("edge", None)
     assert judged(market.bars.assign(Volume=0.0), market.long) == ("edge", None)
     stale = market.bars.assign(Open=market.bars.Close.shift().bfill())
@@ -154,16 +154,16 @@ def test_misquotes_pay_nothing_whichever_way_they_err(factor):
     assert "undone by later ones" in why
 
 
-def test_a_slow_edge_survives_gaps_that_are_undone(markets):
-    market = markets.planted_market(markets.trend, 0)
+def test_a_slow_edge_survives_gaps_that_are_undone(markets, families):
+    market = markets.planted_market(families.trend, 0)
     market.bars.loc[np.arange(len(market.bars)) % 10 < 3, PRICES] *= 0.97
     found, why = judged(market.bars, market.long)
     assert found == "edge"
     assert "undone by later ones" in why
 
 
-def test_true_mean_reversion_is_not_doubted(markets):
-    market = markets.planted_market(markets.swing_with_memory, 0)
+def test_true_mean_reversion_is_not_doubted(markets, families):
+    market = markets.planted_market(families.swing_with_memory, 0)
     assert judged(market.bars, market.long) == ("edge", None)
 
 
