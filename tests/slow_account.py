@@ -24,7 +24,7 @@ class Holding:
     close: float = 0.0
     latest: object = None
     order: float | None = None
-    trade: dict = field(default_factory=dict)  # as the exits see it, whatever the cash could pay for
+    trade: dict = field(default_factory=dict)
     ordered: int = 0
     timed_out: bool = False
 
@@ -57,7 +57,7 @@ def simulate(rule, stocks, settings, start=None):
         volatility = bars.Close.pct_change().rolling(60).std(ddof=0) * per_year**0.5
         book[prices.symbol] = Holding(rows, words, atr, volatility, list(blank), list(blank), list(blank))
     resizes = len(stocks) > 1 or len(members) > 1 or sizing.volatility or sizing.band is not None
-    band = (0.2 if sizing.band is None else sizing.band) if resizes else math.inf
+    band = 0.2 if sizing.band is None else sizing.band
     cash, equities, trades, entered, previous = trading.cash, [], [], {}, None
 
     def cost(price, buying):
@@ -124,25 +124,15 @@ def simulate(rule, stocks, settings, start=None):
                 side, reason, stop, target = levels(own)
                 if side * bar["Open"] <= side * stop or side * bar["Open"] >= side * target:
                     exit_at(name, bar["Open"], reason if side * bar["Open"] <= side * stop else "target")
-            if own.trade.get("side", 0) != own.ordered:
-                atr = own.atrs[own.latest] if own.atrs is not None else math.nan
-                new = {
-                    "side": own.ordered,
-                    "price": bar["Open"],
-                    "best": bar["Open"],
-                    "closes": 0,
-                    "atr": atr,
-                }
-                own.trade = new if own.ordered else {}
         adding = {}
         for name, bar in live.items():
             own = book[name]
             if own.order is None:
                 continue
-            wanted, own.order = own.order * equity / bar["Open"], None
-            if own.shares * wanted <= 0:
+            weight, wanted, own.order = own.order, own.order * equity / bar["Open"], None
+            if own.shares * weight <= 0:
                 fill(name, -own.shares, bar["Open"])
-            elif abs(own.shares - wanted) <= band * abs(wanted):
+            elif not resizes or abs(own.shares - wanted) <= band * abs(wanted):
                 continue
             if abs(wanted) < abs(own.shares):
                 fill(name, rounded(wanted) - own.shares, bar["Open"])
@@ -164,6 +154,10 @@ def simulate(rule, stocks, settings, start=None):
                 fill(name, shares if abs(shares) * opens[name] > 1e-12 * equity else 0, opens[name])
         for name, bar in today.items():
             own = book[name]
+            if own.trade.get("side", 0) != (side := np.sign(own.shares)):
+                atr = own.atrs[own.latest] if own.atrs is not None else math.nan
+                new = {"side": side, "price": bar["Open"], "best": bar["Open"], "closes": 0, "atr": atr}
+                own.trade = new if side else {}
             own.close, own.latest = bar["Close"], time
             if own.trade and name in live:
                 side, reason, stop, target = levels(own)

@@ -27,48 +27,74 @@ class Book(NamedTuple):
     fills: np.ndarray
     closes: np.ndarray
 
+    @classmethod
+    def of(cls, orders: Orders, cash: float) -> "Book":
+        """At the window's first close."""
+        symbols, totals = orders.weights.shape[1], np.zeros(1, TOTALS)
+        # One fill for each order, and one to end each trade. Room that is never written costs no memory.
+        fills = np.empty(2 * orders.weights.size, FILL)
+        shares, waiting, adding, borrowed = np.zeros((4, symbols))
+        closes = np.zeros(orders.last + 1 - orders.first, CLOSE)
+        totals["cash"], closes["equity"][0], waiting[:] = cash, cash, np.nan
+        return cls(shares, waiting, adding, np.zeros(symbols, np.int64), borrowed, totals, fills, closes)
+
+    def ledger(self, market: Market, orders: Orders, trading: Trading) -> Ledger:
+        fills = self.fills[: self.totals["fills"][0]]
+        return Ledger(market, orders, trading, self.closes, fills, self.borrowed, self.totals[0])
+
 
 def trade(market: Market, orders: Orders, trading: Trading) -> Ledger:
-    symbols = len(market.prices)
-    # A reversal takes two fills. Room that is never written costs no memory.
-    fills = np.empty(2 * orders.weights.size + len(orders.exits) + symbols, FILL)
-    shares, waiting, adding, borrowed = np.zeros((4, symbols))
-    closes = np.zeros(orders.last + 1 - orders.first, CLOSE)
-    book = Book(
-        shares, waiting, adding, np.zeros(symbols, np.int64), borrowed, np.zeros(1, TOTALS), fills, closes
-    )
+    book = Book.of(orders, trading.cash)
     _trade(market.quotes, orders, Costs.of(trading, market.bars_per_year), book)
-    return Ledger(market, orders, trading, closes, fills[: book.totals["fills"][0]], borrowed, book.totals[0])
+    return book.ledger(market, orders, trading)
 
 
 @kernel()
 def _trade(quotes: Quotes, orders: Orders, costs: Costs, book: Book) -> None:
-    totals, exits = book.totals[0], orders.exits
-    totals.cash, book.orders[:] = costs.cash, np.nan
     is_waiting, exit, decision = False, 0, 0
     for slot in range(orders.first, orders.last + 1):
-        equity = totals.cash + _value(book.shares, quotes.opens[slot])[0] if is_waiting else 0.0
+        equity = opening_equity(quotes, slot, book) if is_waiting else 0.0
         for is_later in range(2):
-            while exit < len(exits) and exits[exit].slot == slot and exits[exit].is_later == is_later:
-                symbol = exits[exit].symbol
-                if book.orders[symbol] * book.shares[symbol] > 0:
-                    book.orders[symbol] = np.nan
-                _close(slot, symbol, exits[exit].price, exits[exit].reason, costs, book)
-                exit += 1
+            exit = fill_exits(orders.exits, exit, slot, is_later, costs, book)
             if is_waiting and not is_later:
-                is_waiting = _fill_orders(quotes, slot, max(equity, 0), orders, costs, book)
-        if not _mark(quotes.closes[slot], slot, slot - orders.first, costs, book):
+                is_waiting = fill_orders(quotes, slot, equity, orders, costs, book)
+        if not mark(quotes.closes[slot], slot, slot - orders.first, costs, book):
             return
         if decision < len(orders.deciding) and orders.deciding[decision] == slot:
-            for symbol, weight in enumerate(orders.weights[decision]):
-                if not np.isnan(weight):
-                    is_needed = weight != 0 or book.shares[symbol] != 0
-                    book.orders[symbol], is_waiting = weight if is_needed else np.nan, is_waiting or is_needed
+            is_waiting |= place_orders(orders.weights[decision], book)
             decision += 1
 
 
 @kernel(forceinline=True)
-def _fill_orders(quotes: Quotes, slot: int, equity: float, orders: Orders, costs: Costs, book: Book) -> bool:
+def place_orders(weights: np.ndarray, book: Book) -> bool:
+    """True if any of them has something to fill."""
+    is_waiting = False
+    for symbol, weight in enumerate(weights):
+        if not np.isnan(weight):
+            is_needed = weight != 0 or book.shares[symbol] != 0
+            book.orders[symbol], is_waiting = weight if is_needed else np.nan, is_waiting or is_needed
+    return is_waiting
+
+
+@kernel(forceinline=True)
+def opening_equity(quotes: Quotes, slot: int, book: Book) -> float:
+    return max(book.totals[0].cash + _value(book.shares, quotes.opens[slot])[0], 0)
+
+
+@kernel(forceinline=True)
+def fill_exits(exits: np.ndarray, done: int, slot: int, is_later: int, costs: Costs, book: Book) -> int:
+    """Those after the first `done` that are due. Gives the new number done."""
+    while done < len(exits) and exits[done].slot == slot and exits[done].is_later == is_later:
+        exit = exits[done]
+        if book.orders[exit.symbol] * exit.side > 0:
+            book.orders[exit.symbol] = np.nan
+        _close(slot, exit.symbol, exit.price, exit.reason, costs, book)
+        done += 1
+    return done
+
+
+@kernel(forceinline=True)
+def fill_orders(quotes: Quotes, slot: int, equity: float, orders: Orders, costs: Costs, book: Book) -> bool:
     """Close and cut first, and then add as much as the leverage allows. True if some orders must wait."""
     opens, totals = quotes.opens[slot], book.totals[0]
     needed, additions, is_waiting = 0.0, 0, False
@@ -80,9 +106,9 @@ def _fill_orders(quotes: Quotes, slot: int, equity: float, orders: Orders, costs
             is_waiting = True
             continue
         book.orders[symbol], value, wanted = np.nan, book.shares[symbol] * price, weight * equity
-        if value * weight <= 0 or not wanted:
+        if value * weight <= 0:
             _close(slot, symbol, price, RULE, costs, book)
-        elif abs(value - wanted) <= orders.band * abs(wanted):
+        elif orders.band == np.inf or abs(value - wanted) <= orders.band * abs(wanted):
             continue
         elif abs(value) > abs(wanted):
             cut = tradable_shares(wanted / price, costs) - book.shares[symbol]
@@ -111,7 +137,7 @@ def _fill_orders(quotes: Quotes, slot: int, equity: float, orders: Orders, costs
 
 
 @kernel(forceinline=True)
-def _mark(closes: np.ndarray, slot: int, number: int, costs: Costs, book: Book) -> bool:
+def mark(closes: np.ndarray, slot: int, number: int, costs: Costs, book: Book) -> bool:
     """Charge interest, and record the close. False if that ends the account."""
     totals, record = book.totals[0], book.closes[number]
     net, gross = _value(book.shares, closes)

@@ -1,6 +1,6 @@
 """The desk: it turns rules, their exits and the sizing into orders on one market."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -15,11 +15,13 @@ from gp_strategies.rules.deciding import ALL, Decider
 from gp_strategies.rules.language import Rule, members_of
 from gp_strategies.rules.nodes import PLANES
 from gp_strategies.rules.opcodes import Codebook
-from gp_strategies.trading.account import trade
+from gp_strategies.trading.account import Book, trade
+from gp_strategies.trading.costs import Costs
 from gp_strategies.trading.exits import DELISTED, LIMIT, NO_ATR, Ranges
-from gp_strategies.trading.following import EXIT, MEMBER, TRADE, Course, follow, follow_with_exits
+from gp_strategies.trading.following import EXIT, MEMBER, TRADE, Course, Watch, follow, follow_with_exits
 from gp_strategies.trading.ledger import Ledger
-from gp_strategies.trading.orders import Orders, weigh
+from gp_strategies.trading.lockstep import trade_with_exits
+from gp_strategies.trading.orders import Orders, Weighing, weigh
 
 NO_EXITS = Exits()
 USUAL_BAND = 0.2
@@ -52,7 +54,18 @@ class Desk:
         return Stint(decisions, first, np.maximum(np.maximum(bits.ready, joins), self.ready(exits)), exits)
 
     def ledger(self, stints: Sequence[Stint], last: int) -> Ledger:
-        return trade(self.market, self.orders(stints, last)[0], self.settings.trading)
+        market, trading = self.market, self.settings.trading
+        if not any(stint.exits.given for stint in stints):
+            return trade(market, self.orders(stints, last)[0], trading)
+        orders, count = self._blank_orders(stints, last), 0
+        costs, book = Costs.of(trading, market.bars_per_year), Book.of(orders, trading.cash)
+        trades = np.zeros(len(market.prices), TRADE)
+        for stint, course, members, weights in self._courses(stints, orders, trades):
+            watch, weighing = self._watch(stint), self._weighing(course)
+            count = trade_with_exits(
+                course, members, trades, weights, watch, weighing, orders, count, costs, book
+            )
+        return book.ledger(market, orders._replace(exits=orders.exits[:count]), trading)
 
     def buy_and_hold(self, first: int, last: int, joins: np.ndarray | int = 0) -> Ledger:
         shape = 1, PLANES, len(self.market.prices), -(-len(self.market.times) // 64)
@@ -61,49 +74,51 @@ class Desk:
         return self.ledger([Stint(decisions, first, np.maximum(joins, self.ready(NO_EXITS)))], last)
 
     def orders(self, stints: Sequence[Stint], last: int) -> tuple[Orders, np.ndarray]:
-        """The orders, and each symbol's `TRADE` after the last close.
+        """The orders if every entry is paid for, and each symbol's `TRADE` after the last close."""
+        orders, count = self._blank_orders(stints, last), 0
+        trades, has_exits = np.zeros(len(self.market.prices), TRADE), len(orders.exits) > 0
+        for stint, course, members, weights in self._courses(stints, orders, trades):
+            if has_exits:
+                watch = self._watch(stint)
+                count = follow_with_exits(course, members, trades, weights, watch, orders.exits, count)
+            else:
+                follow(course, members, trades, weights)
+            weigh(weights, course.deciding, self._weighing(course))
+        exits = self._delistings(orders.first, last)
+        exits = np.concatenate([exits, orders.exits[:count]]) if has_exits else exits
+        return orders._replace(exits=exits[np.lexsort((exits["is_later"], exits["slot"]))]), trades
 
-        Positions carry over from stint to stint.
-        """
+    def _blank_orders(self, stints: Sequence[Stint], last: int) -> Orders:
+        """With room for the weights, and for any exits: one for each entry, and each delisting."""
         sizing, first, symbols = self.settings.sizing, stints[0].first, len(self.market.prices)
-        deciding, until = self.deciding(first, last), self.listed_until(last)
         resizes = self.resizes or any(len(stint.decisions) > 1 for stint in stints)
-        has_exits = any(stint.exits.given for stint in stints)
-        weights, trades, members = (
-            np.empty((len(deciding), symbols)),
-            np.zeros(symbols, TRADE),
-            np.zeros((symbols, 0), MEMBER),
-        )
-        exits = [self._delistings(first, last, until)]
+        band = (USUAL_BAND if sizing.band is None else sizing.band) if resizes else np.inf
+        deciding = self.deciding(first, last)
+        room = (len(deciding) + 1) * symbols if any(stint.exits.given for stint in stints) else 0
+        weights, exits = np.empty((len(deciding), symbols)), np.empty(room, EXIT)
+        return Orders(first, last, deciding, weights, band, sizing.leverage, exits)
+
+    def _courses(
+        self, stints: Sequence[Stint], orders: Orders, trades: np.ndarray
+    ) -> Iterator[tuple[Stint, Course, np.ndarray, np.ndarray]]:
+        """Each stint with its course, its `MEMBER`s and its rows of the weights. Positions carry over."""
+        last, resizes, members = orders.last, orders.band < np.inf, np.zeros((len(trades), 0), MEMBER)
         for stint, stop in zip(stints, [*(later.first for later in stints[1:]), last + 1]):
             if members.shape[1] != len(stint.decisions):
-                members = np.zeros((symbols, len(stint.decisions)), MEMBER)
+                members = np.zeros((len(trades), len(stint.decisions)), MEMBER)
                 members["side"] = trades["ordered"][:, None]
-            own = slice(*deciding.searchsorted([stint.first, stop]))
+            own, until = slice(*orders.deciding.searchsorted([stint.first, stop])), self.listed_until(last)
             course = Course(
-                stint.decisions, stint.first, stop, last, deciding[own], stint.ready, until, resizes
+                stint.decisions, stint.first, stop, last, orders.deciding[own], stint.ready, until, resizes
             )
-            if has_exits:
-                plan, found = self.plan(stint.exits), np.empty(2 * symbols * (stop - stint.first), EXIT)
-                count = follow_with_exits(
-                    course, members, trades, weights[own], plan, self.market.quotes, self.ranges, found
-                )
-                exits.append(found[:count])
-            else:
-                follow(course, members, trades, weights[own])
-            weigh(
-                weights[own],
-                deciding[own],
-                self._scales,
-                stint.ready,
-                until,
-                sizing.divide == "held",
-                sizing.leverage,
-            )
-        ends = np.concatenate(exits) if has_exits else exits[0]
-        band = (USUAL_BAND if sizing.band is None else sizing.band) if resizes else np.inf
-        ends = ends[np.lexsort((ends["is_later"], ends["slot"]))]
-        return Orders(first, last, deciding, weights, band, sizing.leverage, ends), trades
+            yield stint, course, members, orders.weights[own]
+
+    def _watch(self, stint: Stint) -> Watch:
+        return Watch(self.plan(stint.exits), self.market.quotes, self.ranges)
+
+    def _weighing(self, course: Course) -> Weighing:
+        sizing = self.settings.sizing
+        return Weighing(self._scales, course.ready, course.until, sizing.divide == "held", sizing.leverage)
 
     @property
     def resizes(self) -> bool:
@@ -218,11 +233,12 @@ class Desk:
         highs[~tradable] = lows[~tradable] = np.nan
         return Ranges(highs, lows, has_bar, ends_day, np.empty(0))
 
-    def _delistings(self, first: int, last: int, until: np.ndarray) -> np.ndarray:
+    def _delistings(self, first: int, last: int) -> np.ndarray:
+        until = self.listed_until(last)
         ended = np.flatnonzero((first < until) & (until < last))
         closes = self.market.quotes.closes[until[ended], ended]
         return np.array(
-            [(until[symbol], True, symbol, DELISTED, close) for symbol, close in zip(ended, closes)], EXIT
+            [(until[symbol], True, symbol, 0, DELISTED, close) for symbol, close in zip(ended, closes)], EXIT
         )
 
 

@@ -1,4 +1,4 @@
-"""Following a rule's words and its exits to the side that each symbol should be on. Cash plays no part."""
+"""Following a rule's words and its exits to the side that each symbol should be on."""
 
 from typing import Any, NamedTuple
 
@@ -16,7 +16,7 @@ MEMBER = np.dtype([("side", "i8"), ("said", "i8"), ("barred", "i8")])
 TRADE = np.dtype(
     [
         ("ordered", "i8"),  # the side to be on after the next open
-        ("held", "i8"),
+        ("held", "i8"),  # not the side ordered, if that entry was skipped
         ("timed_out", "?"),  # it ends at the next open
         ("entry", "i8"),
         ("closes", "i8"),
@@ -25,7 +25,9 @@ TRADE = np.dtype(
     ]
 )
 # A position that an exit ends: at a bar's open, before any order fills, or later in it.
-EXIT = np.dtype([("slot", "i8"), ("is_later", "i8"), ("symbol", "i8"), ("reason", "i8"), ("price", "f8")])
+EXIT = np.dtype(
+    [(name, "i8") for name in ("slot", "is_later", "symbol", "side", "reason")] + [("price", "f8")]
+)
 
 
 class Course(NamedTuple):
@@ -39,6 +41,14 @@ class Course(NamedTuple):
     ready: np.ndarray  # for each symbol, as is `until`
     until: np.ndarray
     resizes: bool  # if not, only a close that says enter or changes the side gives an order
+
+
+class Watch(NamedTuple):
+    """A stint's exits, and the prices that can trigger them."""
+
+    plan: np.ndarray
+    quotes: Quotes
+    ranges: Ranges
 
 
 @kernel()
@@ -66,31 +76,111 @@ def follow_with_exits(
     members: np.ndarray,
     trades: np.ndarray,
     sides: np.ndarray,
-    plan: np.ndarray,
-    quotes: Quotes,
-    ranges: Ranges,
+    watch: Watch,
     exits: np.ndarray,
+    count: int,
 ) -> int:
-    """Also writes `exits`, and gives their number."""
-    count = 0
+    """As if every entry were paid for. Also adds to the first `count` of `exits`, and gives their number."""
     for symbol in range(len(trades)):
         own, trade, close = members[symbol], trades[symbol], 0
         for slot in range(course.first, course.stop):
             decides = close < len(course.deciding) and course.deciding[close] == slot
-            side = _decide(course, slot, symbol, own, trade) if decides else np.nan
-            if trade.held and trade.ordered == trade.held and trade.closes >= plan[BARS].size:
-                trade.timed_out = True
-                side = _end(own, trade, np.True_)
-                trade.ordered = np.sign(side) if decides else 0
-            if trade.held and not trade.ordered and plan[DAILY].size < np.inf and np.isnan(side):
-                # The day ended in a halt, so its position leaves at the next open.
-                side, trade.timed_out = 0.0, trade.timed_out or not decides
+            side = side_after(course, slot, decides, symbol, own, trade, watch.plan)
             if decides:
                 sides[close, symbol] = side
                 close += 1
             if slot < course.last:
-                count = _next_bar(slot + 1, symbol, own, trade, plan, quotes, ranges, exits, count)
+                count = exit_at_open(slot + 1, symbol, own, trade, watch, exits, count)
+                held = side_if_filled(slot + 1, symbol, trade, watch)
+                count = exit_later(slot + 1, symbol, held, own, trade, watch, exits, count)
     return count
+
+
+@kernel(forceinline=True)
+def side_after(
+    course: Course, slot: int, decides: bool, symbol: int, members: np.ndarray, trade: Any, plan: np.ndarray
+) -> float:
+    """What a close orders, once the exits that go by time have had their say. NaN is no order."""
+    side = _decide(course, slot, symbol, members, trade) if decides else np.nan
+    if trade.held and trade.ordered == trade.held and trade.closes >= plan[BARS].size:
+        trade.timed_out = True
+        side = _end(members, trade, np.True_)
+        trade.ordered = np.sign(side) if decides else 0
+    if trade.held and not trade.ordered and plan[DAILY].size < np.inf and np.isnan(side):
+        # The day ended in a halt, so its position leaves at the next open.
+        side, trade.timed_out = 0.0, trade.timed_out or not decides
+    return side
+
+
+@kernel(forceinline=True)
+def exit_at_open(
+    slot: int, symbol: int, members: np.ndarray, trade: Any, watch: Watch, exits: np.ndarray, count: int
+) -> int:
+    """Before any order fills. Gives the new number of exits."""
+    if not trade.held or not watch.quotes.tradable[slot, symbol]:
+        return count
+    opening = watch.quotes.opens[slot, symbol]
+    if trade.timed_out:
+        reason, trade.timed_out = BARS if trade.closes >= watch.plan[BARS].size else RULE, False
+    else:
+        reason, price = _level_reached(slot, symbol, trade, watch)
+        if reason == RULE or price != opening or trade.ordered != trade.held:
+            return count
+        _end(members, trade, np.True_)
+        trade.ordered = 0
+    return note_exit(exits, count, slot, np.False_, symbol, trade, reason, opening)
+
+
+@kernel(forceinline=True)
+def side_if_filled(slot: int, symbol: int, trade: Any, watch: Watch) -> int:
+    return trade.ordered if watch.quotes.tradable[slot, symbol] else trade.held
+
+
+@kernel(forceinline=True)
+def exit_later(
+    slot: int,
+    symbol: int,
+    held: int,
+    members: np.ndarray,
+    trade: Any,
+    watch: Watch,
+    exits: np.ndarray,
+    count: int,
+) -> int:
+    """In the rest of a bar whose open left the side `held`. Gives the new number of exits."""
+    if trade.held != held:
+        trade.held, trade.entry, trade.closes = held, slot, 0
+        trade.price = trade.best = watch.quotes.opens[slot, symbol]
+    if not held or not watch.ranges.has_bar[slot, symbol]:
+        return count
+    close, (reason, price) = watch.quotes.closes[slot, symbol], _level_reached(slot, symbol, trade, watch)
+    if reason == RULE and watch.plan[DAILY].size < np.inf and watch.ranges.ends_day[slot, symbol]:
+        reason, price = DAILY, close
+    if reason != RULE:
+        _end(members, trade, reason != DAILY)
+        trade.ordered = 0
+        if watch.quotes.tradable[slot, symbol]:
+            return note_exit(exits, count, slot, np.True_, symbol, trade, reason, price)
+    trade.closes += 1
+    trade.best = held * max(held * trade.best, held * close)
+    return count
+
+
+@kernel(forceinline=True)
+def note_exit(
+    exits: np.ndarray,
+    count: int,
+    slot: int,
+    is_later: bool,
+    symbol: int,
+    trade: Any,
+    reason: int,
+    price: float,
+) -> int:
+    exit = exits[count]
+    exit.slot, exit.is_later, exit.symbol, exit.reason, exit.price = slot, is_later, symbol, reason, price
+    exit.side, trade.held = trade.held, 0
+    return count + 1
 
 
 @kernel(forceinline=True)
@@ -127,59 +217,10 @@ def _decide(course: Course, slot: int, symbol: int, members: np.ndarray, trade: 
 
 
 @kernel(forceinline=True)
-def _next_bar(
-    slot: int,
-    symbol: int,
-    members: np.ndarray,
-    trade: Any,
-    plan: np.ndarray,
-    quotes: Quotes,
-    ranges: Ranges,
-    exits: np.ndarray,
-    count: int,
-) -> int:
-    """Its open, its range and its close. Gives the new number of exits."""
-    opening, close, is_tradable = (
-        quotes.opens[slot, symbol],
-        quotes.closes[slot, symbol],
-        quotes.tradable[slot, symbol],
-    )
-    if is_tradable and trade.timed_out:
-        count = _note(
-            exits, count, slot, np.False_, symbol, BARS if trade.closes >= plan[BARS].size else RULE, opening
-        )
-        trade.held, trade.timed_out = 0, False
-    if is_tradable and trade.held != trade.ordered:
-        trade.held, trade.entry, trade.closes, trade.price, trade.best = (
-            trade.ordered,
-            slot,
-            0,
-            opening,
-            opening,
-        )
-    if not trade.held or not ranges.has_bar[slot, symbol]:
-        return count
-    at = levels(plan, ranges, symbol, trade.held, trade.entry, trade.price, trade.best)
-    reason, price = reached(at, trade.held, opening, ranges.highs[slot, symbol], ranges.lows[slot, symbol])
-    if reason == RULE and plan[DAILY].size < np.inf and ranges.ends_day[slot, symbol]:
-        reason, price = DAILY, close
-    if reason != RULE:
-        _end(members, trade, reason != DAILY)
-        trade.ordered = 0
-    if reason != RULE and is_tradable:
-        trade.held = 0
-        return _note(
-            exits,
-            count,
-            slot,
-            reason == DAILY or price != opening or trade.entry == slot,
-            symbol,
-            reason,
-            price,
-        )
-    trade.closes += 1
-    trade.best = trade.held * max(trade.held * trade.best, trade.held * close)
-    return count
+def _level_reached(slot: int, symbol: int, trade: Any, watch: Watch) -> tuple[int, float]:
+    ranges, opening = watch.ranges, watch.quotes.opens[slot, symbol]
+    at = levels(watch.plan, ranges, symbol, trade.held, trade.entry, trade.price, trade.best)
+    return reached(at, trade.held, opening, ranges.highs[slot, symbol], ranges.lows[slot, symbol])
 
 
 @kernel(forceinline=True)
@@ -192,15 +233,6 @@ def _end(members: np.ndarray, trade: Any, bars_the_word: bool) -> float:
             member.barred = member.said if bars_the_word else 0
         total += member.side
     return total / len(members)
-
-
-@kernel(forceinline=True)
-def _note(
-    exits: np.ndarray, count: int, slot: int, is_later: bool, symbol: int, reason: int, price: float
-) -> int:
-    exit = exits[count]
-    exit.slot, exit.is_later, exit.symbol, exit.reason, exit.price = slot, is_later, symbol, reason, price
-    return count + 1
 
 
 @kernel()

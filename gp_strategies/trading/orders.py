@@ -19,24 +19,31 @@ class Orders(NamedTuple):
     exits: np.ndarray  # `following.EXIT`, in order of time
 
 
+class Weighing(NamedTuple):
+    """What turns a stint's sides into weights."""
+
+    scales: np.ndarray  # by slot and symbol, or one row for all slots
+    ready: np.ndarray  # for each symbol, as is `until`
+    until: np.ndarray
+    among_held: bool
+    leverage: float
+
+
 @kernel()
-def weigh(
-    sides: np.ndarray,
-    deciding: np.ndarray,
-    scales: np.ndarray,
-    ready: np.ndarray,
-    until: np.ndarray,
-    among_held: bool,
-    leverage: float,
-) -> None:
-    """Turn sides into weights, in place. `scales` is by slot and symbol, or one row for all slots."""
+def weigh(sides: np.ndarray, deciding: np.ndarray, how: Weighing) -> None:
+    """Turn sides into weights, in place."""
     for close, slot in enumerate(deciding):
-        weights, scale = sides[close], scales[min(slot, len(scales) - 1)]
-        parts = total = 0.0
-        for symbol in range(len(weights)):
-            parts += abs(weights[symbol]) if among_held else ready[symbol] <= slot <= until[symbol]
-            weights[symbol] *= scale[symbol]
-            total += abs(weights[symbol])
-        shrink = 1 / max(parts, 1, total / leverage)
-        for symbol in range(len(weights)):
-            weights[symbol] *= shrink
+        weigh_close(sides[close], slot, how)
+
+
+@kernel(forceinline=True)
+def weigh_close(weights: np.ndarray, slot: int, how: Weighing) -> None:
+    scale = how.scales[min(slot, len(how.scales) - 1)]
+    parts = total = 0.0
+    for symbol in range(len(weights)):
+        parts += abs(weights[symbol]) if how.among_held else how.ready[symbol] <= slot <= how.until[symbol]
+        weights[symbol] *= scale[symbol]
+        total += abs(weights[symbol])
+    shrink = 1 / max(parts, 1, total / how.leverage)
+    for symbol in range(len(weights)):
+        weights[symbol] *= shrink

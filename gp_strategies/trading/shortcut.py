@@ -25,6 +25,7 @@ from gp_strategies.trading.tallying import (
     Stretch,
     next_bit,
     next_entry,
+    paid_entry,
     store,
     sums_in,
     with_trade,
@@ -146,6 +147,9 @@ def _trade(
             end, exits = (word << SIX) + place + ONE, exits & exits - ONE
             side, enters = (-1, said[1]) if was_short >> place & ONE else (1, said[0])
             while True:  # After an exit, the rule may enter again before it would have left.
+                entry, shares = paid_entry(sums[0], side, entry, end, enters, stretch, costs)
+                if entry >= end:
+                    break
                 exit, price, reason = end, stretch.bars[end].open, RULE
                 if guards is not None:
                     exit, price, reason = first_exit(side, entry, end, stretch, plan, guards.ranges)
@@ -153,15 +157,13 @@ def _trade(
                     reason == DAILY or exit == entry or price != stretch.bars[exit].open
                 )
                 sums = with_trade(
-                    sums, side, entry, exit, price, is_later, enters, stretch, costs, wants, returns, rule
+                    sums, side, shares, entry, exit, price, is_later, stretch, costs, wants, returns, rule
                 )
                 if reason == RULE:
                     break
                 # But for a daily exit, the word must first be left unsaid.
                 close = exit if reason == DAILY else next_bit(enters, exit - ONE, end, ALL) + ONE
                 entry = next_entry(enters, stretch, close, end)
-                if entry >= end:
-                    break
         entered = _latest_entry(entries, word, entered)
     store(sums, so_far)
     so_far.growth, so_far.entered = max(so_far.cash, 0.0) / costs.cash, entered

@@ -55,14 +55,29 @@ def store(sums: tuple, tally: Any) -> None:
 
 
 @kernel(forceinline=True, fastmath={"contract"})
+def paid_entry(
+    cash: float, side: int, entry: Any, end: Any, enters: np.ndarray, stretch: Stretch, costs: Costs
+) -> tuple:
+    """The first entry from `entry` on that the cash pays for, and its shares; or a bar from `end` on."""
+    shares = 0.0
+    while entry < end:
+        price = stretch.bars[entry].open
+        shares = affordable_shares(cash - costs.fixed_fee, price + cost_a_share(price, side, costs), costs)
+        if shares > 0:
+            break
+        entry = next_entry(enters, stretch, entry, end)
+    return entry, shares
+
+
+@kernel(forceinline=True, fastmath={"contract"})
 def with_trade(
     sums: tuple,
     side: int,
+    shares: float,
     entry: Any,
     exit: Any,
     price: float,
     is_later: bool,
-    enters: np.ndarray,
     stretch: Stretch,
     costs: Costs,
     wants: int,
@@ -71,16 +86,8 @@ def with_trade(
 ) -> tuple:
     """The sums after a trade that ends at `price`: at the open of `exit`, or later in that bar."""
     before, trades, total, squares, signed_squares, exposure, marked, exited = sums
-    bars, closes, end = stretch.bars, stretch.closes, exit + np.uint64(is_later)
-    shares = entry_cost = 0.0
-    while entry < end:
-        entry_cost = cost_a_share(bars[entry].open, side, costs)
-        shares = affordable_shares(before - costs.fixed_fee, bars[entry].open + entry_cost, costs)
-        if shares > 0:
-            break
-        entry = next_entry(enters, stretch, entry, end)
-    if entry >= end:
-        return sums
+    bars, closes = stretch.bars, stretch.closes
+    entry_cost = cost_a_share(bars[entry].open, side, costs)
     paid_in, pays_to_leave = side * bars[entry].open + entry_cost, exit < len(closes)
     left = before - costs.fixed_fee - shares * paid_in if costs.whole_shares | (side < 0) else 0.0
     if (side < 0) & (exit > stretch.safe_until[entry >> SIX]):

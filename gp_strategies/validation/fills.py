@@ -116,6 +116,7 @@ def doubt_fills(traded: Ledger) -> Doubt | None:
                 one["slot"],
                 one["price"] != market.quotes.opens[one["slot"], symbol] or is_new,
                 symbol,
+                -np.sign(one["shares"]),
                 one["reason"],
                 one["price"],
             )

@@ -68,8 +68,8 @@ def strategy(inputs: dict | None = None) -> type:
         bars = None  # given beforehand if the Backtest rescales the prices
 
         def init(self) -> None:
-            bars = self.data.df if self.bars is None else self.bars
-            self.trader = Trader(bars, instructions({{"": bars}}, inputs), sizing())
+            market = Symbols({{"": self.data.df if self.bars is None else self.bars}}, inputs)
+            self.trader = Trader(market, read(market), sizing())
             self.trader.start(self)
 
         def next(self) -> None:

@@ -1,42 +1,57 @@
 """Giving orders to backtesting.py's broker, so that it fills what our account would."""
 
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from gp_strategies.output.export.copied.ordering import Instructions, Sizing, is_halted
+from gp_strategies.output.export.copied.ordering import Reading, Sizing, course_of, watch_of, weighing_of
+from gp_strategies.output.export.copied.values import Symbols
 from gp_strategies.trading.costs import A_HAIR_MORE
+from gp_strategies.trading.following import exit_at_open, exit_later, side_after
+from gp_strategies.trading.orders import weigh_close
 
 
 class Trader:
     """backtesting.py takes an order at the close before it fills, and we size it at the open.
 
     So the trader reads the next bar, but only to size an order and to place the exit that fills in it.
+    It follows the rule a bar at a time, since exits count from the entries that the broker's cash pays for.
     """
 
-    def __init__(self, bars: pd.DataFrame, given: Instructions, sizing: Sizing) -> None:
-        self.orders, self.sizing = given.orders.iloc[:, 0].to_numpy(), sizing
-        self.halted, self.waiting = is_halted(bars), np.nan
-        slots = bars.index.get_indexer(given.exits.time)
-        # As multiples of the open, since FractionalBacktest rescales the prices.
-        prices = given.exits.price.to_numpy(float) / bars.Open.to_numpy()[slots]
-        self.exits = dict(zip(zip(slots, given.exits.before_orders), prices))
+    def __init__(self, market: Symbols, reading: Reading, sizing: Sizing) -> None:
+        self.course, (self.members,), (self.trade,) = course_of(market, reading, sizing)
+        self.deciding, self.watch = set(self.course.deciding), watch_of(market, reading.limits)
+        self.sizing, self.weighing = sizing, weighing_of(market, reading, sizing, self.course)
+        self.waiting = np.nan
 
     def start(self, strategy: Any) -> None:
         self.prices = strategy.data.df[["Open", "High", "Low", "Close"]].to_numpy()
-        self.waiting = np.nan
         self.act(strategy, 0)  # next() is not called on the first bar
 
     def act(self, strategy: Any, bar: int) -> None:
-        if not np.isnan(self.orders[bar]):
-            self.waiting = self.orders[bar]
-        if bar + 1 == len(self.prices) or self.halted[bar + 1]:
+        members, trade, watch, decides = self.members, self.trade, self.watch, bar in self.deciding
+        weights = np.array([side_after(self.course, bar, decides, 0, members, trade, watch.plan)])
+        if decides and not np.isnan(weights[0]):
+            weigh_close(weights, bar, self.weighing)
+            self.waiting = weights[0]
+        if bar + 1 == len(self.prices):
             return
-        opening, high, low, _ = self.prices[bar + 1]
-        held, weight, self.waiting = strategy.position.size, self.waiting, np.nan
+        held, exits = strategy.position.size, [SimpleNamespace()]
+        if watch.quotes.tradable[bar + 1, 0]:
+            held = self.fill(strategy, bar, exit_at_open(bar + 1, 0, members, trade, watch, exits, 0))
+        if exit_later(bar + 1, 0, np.sign(held), members, trade, watch, exits, 0):
+            opening, high, low, _ = self.prices[bar + 1]
+            # As a multiple of the open, since FractionalBacktest rescales the prices.
+            price = np.clip(opening * (exits[0].price / watch.quotes.opens[bar + 1, 0]), low, high)
+            kind = "stop" if held * (price - opening) < 0 else "limit"
+            (strategy.sell if held > 0 else strategy.buy)(size=abs(held), **{kind: price})
+
+    def fill(self, strategy: Any, bar: int, is_ended: bool) -> int:
+        """Order what fills at the next open, and give the shares that are held after it."""
+        opening, held, weight = self.prices[bar + 1, 0], strategy.position.size, self.waiting
+        self.waiting = np.nan
         equity = left = max(strategy.equity + held * (opening - self.prices[bar, 3]), 0)
-        is_ended = (bar + 1, True) in self.exits
         if held and (is_ended or held * weight <= 0):
             strategy.position.close()
             left -= strategy._broker._commission(held, opening)
@@ -46,15 +61,12 @@ class Trader:
         ):
             (strategy.buy if shares > 0 else strategy.sell)(size=abs(shares))
             held += shares
-        if held and (bar + 1, False) in self.exits:
-            price = np.clip(opening * self.exits[bar + 1, False], low, high)
-            kind = "stop" if held * (price - opening) < 0 else "limit"
-            (strategy.sell if held > 0 else strategy.buy)(size=abs(held), **{kind: price})
+        return held
 
     def shares(self, strategy: Any, wanted: float, held: int, price: float, equity: float) -> int:
         """Those to buy, or to sell if negative. An addition stays within the leverage after its costs."""
         leverage, band, broker = self.sizing.leverage, self.sizing.band, strategy._broker
-        if not wanted or (held and (band is None or abs(held - wanted) <= band * abs(wanted))):
+        if held and (band is None or abs(held - wanted) <= band * abs(wanted)):
             return 0
         if abs(held) > abs(wanted):
             return int(wanted * A_HAIR_MORE) - held

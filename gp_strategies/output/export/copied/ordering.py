@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable
 from types import SimpleNamespace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -17,8 +17,8 @@ from gp_strategies.output.export.copied.values import Symbols, clock
 from gp_strategies.rules.nodes import PLANES
 from gp_strategies.trading.desk import _ends_day
 from gp_strategies.trading.exits import DAILY, NO_ATR, REASONS, RULE, Ranges
-from gp_strategies.trading.following import Course, follow, follow_with_exits
-from gp_strategies.trading.orders import weigh
+from gp_strategies.trading.following import Course, Watch, follow, follow_with_exits
+from gp_strategies.trading.orders import Weighing, weigh
 
 Records = list[SimpleNamespace]
 Limits = dict[str, tuple[float, np.ndarray | None]]
@@ -52,17 +52,10 @@ class Instructions(NamedTuple):
 def instruct(
     market: Symbols, reading: Reading, sizing: Sizing, follower: Callable[..., Records]
 ) -> Instructions:
-    words, count = np.array(reading.words), len(market.times)
-    deciding, ready = (
-        deciding_slots(market, sizing.rebalance),
-        (reading.ready.cumsum(axis=1) == 0).sum(axis=1),
-    )
-    planes = np.stack([pack(words >> plane & 1) for plane in range(PLANES)], axis=1)
-    course = Course(planes, 0, count, count - 1, deciding, ready, market.until, sizing.band is not None)
-    members = [[SimpleNamespace(side=0, said=0, barred=0) for _ in words] for _ in market.names]
-    trades = [SimpleNamespace(ordered=0, held=0, timed_out=False) for _ in market.names]
+    course, members, trades = course_of(market, reading, sizing)
+    words, deciding = np.array(reading.words), course.deciding
     decided = np.empty((len(deciding), len(market.names)))
-    exits = follower(market, reading.limits, course, members, trades, decided) if count else []
+    exits = follower(market, reading.limits, course, members, trades, decided) if len(deciding) else []
 
     # An exit ends a side without an order, and so does delisting.
     ended = ~market.listed.T
@@ -80,8 +73,7 @@ def instruct(
 
     sides = in_force(by_close(decided))
     speaks = by_close((words.any(axis=0) & reading.ready).T[deciding]).eq(True)
-    scales = np.broadcast_to(reading.scale, market.shape).T
-    weigh(decided, deciding, scales, ready, market.until, sizing.divide == "held", sizing.leverage)
+    weigh(decided, deciding, weighing_of(market, reading, sizing, course))
     rows = [
         (market.times[e.slot], market.names[e.symbol], REASONS[e.reason], e.price, not e.is_later)
         for e in exits
@@ -92,6 +84,26 @@ def instruct(
         sides.where(speaks | (sides != sides.shift(fill_value=0.0))),
         pd.DataFrame(rows, columns=["time", "symbol", "reason", "price", "before_orders"]),
     )
+
+
+def course_of(market: Symbols, reading: Reading, sizing: Sizing) -> tuple[Course, list[Records], Records]:
+    """Over all the bars, with each symbol's members and trade as they start."""
+    words, count = np.array(reading.words), len(market.times)
+    deciding, ready = (
+        deciding_slots(market, sizing.rebalance),
+        (reading.ready.cumsum(axis=1) == 0).sum(axis=1),
+    )
+    planes = np.stack([pack(words >> plane & 1) for plane in range(PLANES)], axis=1)
+    return (
+        Course(planes, 0, count, count - 1, deciding, ready, market.until, sizing.band is not None),
+        [[SimpleNamespace(side=0, said=0, barred=0) for _ in words] for _ in market.names],
+        [SimpleNamespace(ordered=0, held=0, timed_out=False) for _ in market.names],
+    )
+
+
+def weighing_of(market: Symbols, reading: Reading, sizing: Sizing, course: Course) -> Weighing:
+    scales = np.broadcast_to(reading.scale, market.shape).T
+    return Weighing(scales, course.ready, market.until, sizing.divide == "held", sizing.leverage)
 
 
 def deciding_slots(market: Symbols, rebalance: str) -> np.ndarray:
@@ -133,6 +145,12 @@ def with_exits(
     trades: Records,
     sides: np.ndarray,
 ) -> Records:
+    found: dict[int, SimpleNamespace] = defaultdict(SimpleNamespace)
+    follow_with_exits(course, members, trades, sides, watch_of(market, limits), found, 0)
+    return sorted(found.values(), key=lambda exit: (exit.slot, exit.is_later))
+
+
+def watch_of(market: Symbols, limits: Limits) -> Watch:
     shape = market.shape[::-1]
     opens, highs, lows, closes = np.full((4, *shape), np.nan)
     has_bar, tradable, ends_day = np.zeros((3, *shape), bool)
@@ -145,13 +163,13 @@ def with_exits(
                 raise ValueError("exits.daily is for intraday bars, and these are a day or longer.")
             ends_day[own, symbol] = _ends_day(clock(table.index))
     highs[~tradable] = lows[~tradable] = np.nan
-    plan, atrs = [], list[np.ndarray]()
+    plan: Any = []
+    atrs = []
     for name in REASONS[:RULE]:
         size, atr = limits.get(name, (np.inf, None))
         plan.append(SimpleNamespace(size=size, atr=NO_ATR if atr is None else len(atrs)))
         if atr is not None:
             atrs.append(atr.T)
-    quotes, ranges = Quotes(opens, closes, tradable), Ranges(highs, lows, has_bar, ends_day, np.array(atrs))
-    found: dict[int, SimpleNamespace] = defaultdict(SimpleNamespace)
-    follow_with_exits(course, members, trades, sides, plan, quotes, ranges, found)
-    return sorted(found.values(), key=lambda exit: (exit.slot, exit.is_later))
+    return Watch(
+        plan, Quotes(opens, closes, tradable), Ranges(highs, lows, has_bar, ends_day, np.array(atrs))
+    )
