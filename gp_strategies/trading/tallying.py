@@ -93,7 +93,8 @@ def with_trade(
     if (side < 0) & (exit > stretch.safe_until[entry >> SIX]):
         ruin = _first_close_at(left / shares, entry, exit, closes)
         if ruin < exit:
-            exit, price, is_later, pays_to_leave = ruin, closes[ruin], True, False
+            exit, price, pays_to_leave = ruin, closes[ruin], False
+            is_later = ruin == entry or price != bars[ruin].open
     exit_cost = cost_a_share(price, -side, costs) if pays_to_leave else 0.0
     fixed_fees = 2 * costs.fixed_fee if pays_to_leave else costs.fixed_fee
     cash = before - fixed_fees + shares * (side * price - exit_cost - paid_in)

@@ -77,6 +77,14 @@ def test_a_short_with_no_equity_at_an_open_lasts_if_the_close_restores_it():
     assert scored(parse_rule("SHORT"), [prices], "return", Trading(fee=0), 0)[0] == pytest.approx(0.1)
 
 
+def test_a_ruin_on_a_bar_of_one_price_scores_as_in_the_account():
+    closes = [100, 101, 99, 102, 100, 103, 105, 130, 170, 230, 240, 250]
+    rule, prices = parse_rule("SHORT if ROC(1) > 0 else FLAT"), prices_from(closes, closes)
+    quick, plain = (scored(rule, [prices], "timing", None, 1, scorer) for scorer in (ShortcutScorer, Scorer))
+    assert plain[2].totals["ruined_at"] and plain[0]
+    assert quick[0] == pytest.approx(plain[0], rel=1e-9)
+
+
 @settings(max_examples=120)
 @given(
     st.lists(busy_rules, min_size=1, max_size=2),

@@ -164,7 +164,7 @@ def watch_of(market: Symbols, limits: Limits) -> Watch:
             ends_day[own, symbol] = _ends_day(clock(table.index))
     highs[~tradable] = lows[~tradable] = np.nan
     plan: Any = []
-    atrs = []
+    atrs: list[np.ndarray] = []
     for name in REASONS[:RULE]:
         size, atr = limits.get(name, (np.inf, None))
         plan.append(SimpleNamespace(size=size, atr=NO_ATR if atr is None else len(atrs)))
