@@ -29,12 +29,13 @@ FADED = 0.1  # a correlation too weak to keep an order waiting, or to measure a 
 SLOW = 7  # bars. A correlation that lasts longer is taken for a trend, and not for a lag
 LASTING = 0.08  # a mean correlation over the lags below that, which no liquid market leaves standing
 LONGEST_WAIT = 63
+LOCKED = "prices jump into and out of runs of single-price bars, as when locked at a limit"
 
 
 class Doubt(Record):
     """The out-of-sample account again, with each doubtful fill made later, less what errors may have paid."""
 
-    reason: str  # the one that covers the most fills
+    reason: str  # the one that covers the most fills, or LOCKED if timing locks paid more than all else
     fills_pct: float  # the share of all fills that are in doubt, for any reason
     sharpe: float
 
@@ -89,10 +90,10 @@ class Moves:
 
 
 def doubt_fills(traded: Ledger) -> Doubt | None:
-    """None if the prices vouch for every fill."""
+    """None if the prices vouch for every fill, and timing locks paid nothing."""
     market, orders, reasons = traded.market, traded.orders, Counter[str]()
     weights, doubted, spreads = np.full((len(traded.closes), len(market.prices)), np.nan), 0, 0.0
-    untimed, exits = {}, []
+    locks, untimed, exits = {}, {}, []
     for symbol in np.unique(traded.fills["symbol"]):
         first, last = market.bars(symbol, orders.first, orders.last)
         prices, slots = market.prices[symbol].between(first, last), market.slots[symbol][first : last + 1]
@@ -103,7 +104,9 @@ def doubt_fills(traded: Ledger) -> Doubt | None:
         # An open at one end of its bar says nothing against a stop or target that filled later in it.
         symptoms[AT_AN_END] &= fills["price"] == market.quotes.opens[fills["slot"], symbol]
         reasons.update({reason: int(shown.sum()) for reason, shown in symptoms.items()})
-        if (gaps := moves.locked_gaps | symptoms[REVERSING].any()).any():
+        if (gaps := moves.locked_gaps).any():
+            locks[symbol] = gaps
+        if (gaps := gaps | symptoms[REVERSING].any()).any():
             untimed[symbol] = gaps
         doubtful = np.any(list(symptoms.values()), axis=0)
         doubted, spreads = doubted + int(doubtful.sum()), spreads + moves.half_spread * doubtful.sum()
@@ -125,7 +128,8 @@ def doubt_fills(traded: Ledger) -> Doubt | None:
         ordered = ~stands & (later < len(slots))
         weights[slots[later[ordered]] - 1 - orders.first, symbol] = fills["weight"][ordered]
     if not doubted:
-        return None
+        sharpe = _without_timing_gaps(traded, locks).sharpe
+        return Doubt(reason=LOCKED, fills_pct=0, sharpe=sharpe) if sharpe < traded.sharpe else None
     # An account has one fee, so all its fills share the spreads that the doubtful ones pay.
     trading = traded.trading.model_copy(update={"fee": traded.trading.fee + spreads / len(traded.fills)})
     closes = np.arange(orders.first, orders.last + 1)
@@ -134,10 +138,13 @@ def doubt_fills(traded: Ledger) -> Doubt | None:
         orders._replace(deciding=closes, weights=weights, exits=np.sort(np.array(exits, EXIT))),
         trading,
     )
+    sharpe = _without_timing_gaps(cautious, untimed).sharpe
+    by_locks = cautious.sharpe - _without_timing_gaps(cautious, locks).sharpe
+    by_the_rest = traded.sharpe - sharpe - by_locks
     return Doubt(
-        reason=reasons.most_common(1)[0][0],
+        reason=LOCKED if by_locks > max(by_the_rest, 0) else reasons.most_common(1)[0][0],
         fills_pct=100 * doubted / len(traded.fills),
-        sharpe=_without_timing_gaps(cautious, untimed).sharpe,
+        sharpe=sharpe,
     )
 
 

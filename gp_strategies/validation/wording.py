@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from gp_strategies.records import spoken
 from gp_strategies.trading.metrics import Metrics
-from gp_strategies.validation.fills import Doubt
+from gp_strategies.validation.fills import LOCKED, Doubt
 from gp_strategies.validation.verdict import SIGNIFICANCE, Verdict
 
 
@@ -44,6 +44,11 @@ class Finding:
         better = f"{self.judged} did better than luck ({p})"
         if verdict == "edge":
             return f"Evidence of an edge in {where}: {better}. {figures}"
+        if verdict == "fragile" and doubt and doubt.reason == LOCKED:
+            return (
+                f"A fragile lead in {where}: {better}, but that rests on a few moves in which {LOCKED}. "
+                f"{figures} With no gain from timing those, the ratio is {doubt.sharpe:.2f}."
+            )
         if verdict == "fragile" and doubt:
             return (
                 f"A fragile lead in {where}: {better}, but that rests on fills that may not be real, because "

@@ -5,7 +5,7 @@ import pytest
 
 import gp_strategies as gps
 from gp_strategies.market.prices import Prices
-from gp_strategies.validation.fills import Moves, doubt_fills
+from gp_strategies.validation.fills import LOCKED, Moves, doubt_fills
 from gp_strategies.validation.verdict import verdict
 from tests.made_up import ledger_of, prices_from, random_bars, trending_bars
 
@@ -132,6 +132,26 @@ def test_timing_locked_bars_pays_nothing():
     bars[PRICES] = bars[PRICES].mul(np.exp(limits.cumsum()), axis="index")
     bars[limits != 0] = closes_only(bars)[limits != 0]
     assert judged(bars, day < 52)[0] == "fragile"
+
+
+@pytest.mark.parametrize("untraded_bars", [0, 1])
+def test_a_lead_made_of_locks_is_fragile_whether_or_not_a_fill_is_doubtful(untraded_bars):
+    bars = random_bars(3000)
+    starts = 10 * np.random.default_rng(0).choice(np.arange(1, 299), 50, replace=False)
+    is_locked = np.isin(np.arange(len(bars)), starts[:, None] + [0, 1])
+    bars[PRICES] = bars[PRICES].mul(np.exp((0.03 * is_locked - 0.001).cumsum()), axis="index")
+    bars[is_locked] = closes_only(bars)[is_locked]
+    bars.loc[bars.index[starts[:untraded_bars] - 1], "Volume"] = 0
+    long = np.isin(np.arange(len(bars)), starts[:, None] + [-2, -1, 0, 1])
+    assert judged(bars, long) == ("fragile", LOCKED)
+    assert doubt_fills(ledger_of(Prices("X", bars, 252), long)).fills_pct == untraded_bars
+
+
+def test_a_sound_edge_survives_a_few_locks(markets):
+    market = markets.planted_market(markets.trend, 0)
+    is_locked = np.arange(len(market.bars)) % 200 == 100
+    market.bars[is_locked] = closes_only(market.bars)[is_locked]
+    assert judged(market.bars, market.long)[0] == "edge"
 
 
 def test_a_lag_too_thin_to_show_in_one_bar_is_doubted(artefacts):
