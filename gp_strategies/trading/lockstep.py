@@ -37,35 +37,37 @@ def trade_with_exits(
     """
     quotes, exits, close, is_waiting = watch.quotes, orders.exits, 0, True
     for slot in range(course.first, course.stop):
-        decides = close < len(course.deciding) and course.deciding[close] == slot
+        bar, done, decides = slot + 1, count, close < len(course.deciding) and course.deciding[close] == slot
         for symbol in range(len(trades)):
-            side = side_after(course, slot, decides, symbol, members[symbol], trades[symbol], watch.plan)
+            own, trade = members[symbol], trades[symbol]
+            side = side_after(course, slot, decides, symbol, own, trade, watch.plan)
             if decides:
                 weights[close, symbol] = side
+            if bar <= course.last:
+                count = exit_at_open(bar, symbol, own, trade, watch, exits, count)
         if decides:
             weigh_close(weights[close], slot, weighing)
             is_waiting |= place_orders(weights[close], book)
             close += 1
-        if slot == course.last:
+        if bar > course.last:
             break
-        bar, done, is_solvent = slot + 1, count, not book.totals[0].ruined_at
-        for symbol in range(len(trades)):
-            count = exit_at_open(bar, symbol, members[symbol], trades[symbol], watch, exits, count)
+        is_solvent = not book.totals[0].ruined_at
         if is_solvent:
             equity = opening_equity(quotes, bar, book) if is_waiting else 0.0
-            done = fill_exits(exits[:count], done, bar, 0, costs, book)
+            if done < count:
+                done = fill_exits(exits[:count], done, bar, 0, costs, book)
             is_waiting = is_waiting and fill_orders(quotes, bar, equity, orders, costs, book)
         for symbol in range(len(trades)):
-            trade = trades[symbol]
+            trade, shares = trades[symbol], book.shares[symbol]
             held = (
-                int(np.sign(book.shares[symbol])) if is_solvent else side_if_filled(bar, symbol, trade, watch)
+                int(shares > 0) - int(shares < 0) if is_solvent else side_if_filled(bar, symbol, trade, watch)
             )
             count = exit_later(bar, symbol, held, members[symbol], trade, watch, exits, count)
             if bar == course.until[symbol] < course.last:
-                count = note_exit(
-                    exits, count, bar, np.True_, symbol, trade, DELISTED, quotes.closes[bar, symbol]
-                )
+                price = quotes.closes[bar, symbol]
+                count = note_exit(exits, count, bar, np.True_, symbol, trade, DELISTED, price)
         if is_solvent:
-            fill_exits(exits[:count], done, bar, 1, costs, book)
+            if done < count:
+                fill_exits(exits[:count], done, bar, 1, costs, book)
             mark(quotes.closes[bar], bar, bar - orders.first, costs, book)
     return count
