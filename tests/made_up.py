@@ -13,6 +13,7 @@ from gp_strategies.market.market import Market
 from gp_strategies.market.prices import Prices
 from gp_strategies.rules import nodes
 from gp_strategies.rules.language import Node, node
+from gp_strategies.rules.parsing import from_text
 from gp_strategies.rules.pool import read_pool
 from gp_strategies.trading.desk import Desk, Stint
 
@@ -92,6 +93,10 @@ def rules(entries=QUICK_POOL, both_sides=False):
         for op in (nodes.PAIRS if both_sides else [nodes.PAIR])
     ]
     return trees | st.one_of(pairs)
+
+
+def pair_of(buy, sell):
+    return from_text({"buy": buy, "sell": sell})
 
 
 full_accounts = st.builds(

@@ -13,7 +13,7 @@ from gp_strategies.features.indicators import BUILTIN
 from gp_strategies.features.indicators.computing import tolerance
 from gp_strategies.features.operations import calculated, compared
 from gp_strategies.features.predicates import LEVELS, Comparison, LevelPredicate, Predicate
-from gp_strategies.features.ranking import Ranking
+from gp_strategies.features.ranking import Standings
 from gp_strategies.features.readings import UNDEFINED, Readings
 from gp_strategies.features.recent import Recent
 from gp_strategies.features.values import (
@@ -61,7 +61,7 @@ class Features:
             )
             for symbol, prices in enumerate(market.prices)
         ]
-        self._rankings = Recent[Value, Ranking](2 * cached)
+        self._standings = Recent[Value, Standings](2 * cached)
         self._ranked = Recent[Operand, np.ndarray](2)  # a pool holds one value against several thresholds
         self._known: dict[
             Predicate, tuple[np.ndarray, np.ndarray]
@@ -158,7 +158,7 @@ class Features:
         """By symbol and slot."""
         match operand:
             case Rank(value, as_percentile):
-                return self._rankings.get(value, self._rank).of(symbols, as_percentile)
+                return self._standings.get(value, self._rank).of(symbols, as_percentile)
             case Arithmetic(left, sign, right) if _has_rank(parts_of(operand)):
                 return calculated(self._on_calendar(left, symbols), sign, self._on_calendar(right, symbols))
         return np.array(
@@ -168,8 +168,8 @@ class Features:
             ]
         )
 
-    def _rank(self, value: Value) -> Ranking:
-        return Ranking.among_listed(self.market, self._on_calendar(value), *tolerance(value))
+    def _rank(self, value: Value) -> Standings:
+        return Standings.among_listed(self.market, self._on_calendar(value), *tolerance(value))
 
     def _own_ranks(self, symbol: int, rank: Rank) -> np.ndarray:
         return self._on_calendar(rank, slice(symbol, symbol + 1))[0, self.market.slots[symbol]]

@@ -12,7 +12,7 @@ SLOTS_AT_ONCE = 256  # few enough to stay in the processor's cache
 
 
 @dataclass(frozen=True, eq=False)
-class Ranking:
+class Standings:
     places: np.ndarray  # by symbol and slot: 1 for the highest, and 0 for a symbol that takes no part
     counts: np.ndarray  # by slot: the symbols that take part
 

@@ -39,7 +39,7 @@ class Readings:
         ranks: Callable[[Rank], np.ndarray] | None = None,
         on_inputs: dict[Input, "Readings"] | None = None,
     ) -> None:
-        self._bars, self._length = plain_bars(prices.bars), len(prices)
+        self._bars, self._length = plain_bars(prices.ohlcv), len(prices)
         self._prices, self._level_window, self._ranks = prices, level_window, ranks
         self._on_inputs = {} if on_inputs is None else on_inputs
         self._levels: dict[Value, np.ndarray] = {}
@@ -155,7 +155,7 @@ class Readings:
             name: prices.further[name].to_numpy() for name in prices.further if name not in self._withheld
         }
         for source in prices.inputs:
-            for name, column in source.prices.bars.items():
+            for name, column in source.prices.ohlcv.items():
                 more[f"{source.name}.{name}"] = source.as_known(column.to_numpy(), prices.times)
         return pd.DataFrame(self._bars._asdict() | {n: more[n] for n in more if n not in self._bars._fields})
 

@@ -26,7 +26,7 @@ def adjusted_by_settings(prices: Prices, data: Data) -> Prices:
     """Applies `data.splits` and `data.gaps`, once the prices have the symbol that the user will see."""
     if not data.adjust:
         return prices
-    bars, notes = prices.bars, list(prices.notes)
+    bars, notes = prices.ohlcv, list(prices.notes)
     for date, ratio in data.splits_of(prices.symbol).items():
         bar = bars_before(prices.times, date)
         if ratio == 1:
@@ -41,12 +41,12 @@ def adjusted_by_settings(prices: Prices, data: Data) -> Prices:
 
 
 def _without_large_gaps(prices: Prices, data: Data) -> Prices:
-    gaps, skipped, notes = overnight_gaps(prices.bars), large_gaps(prices, data), list(prices.notes)
+    gaps, skipped, notes = overnight_gaps(prices.ohlcv), large_gaps(prices, data), list(prices.notes)
     if prices.suspect_last_bar:  # Skipping its gap would hide the doubt.
         skipped[-1] = False
     nights = [f"{1 / gaps[bar] - 1:+.0%} on {prices.stamp(int(bar))}" for bar in np.flatnonzero(skipped)]
     count(notes, f"Skipped {{}}, as data.gaps asks: {some_of(nights)}.", len(nights), "overnight gap")
-    return replace(prices, bars=_split(prices.bars, np.where(skipped, gaps, 1)), notes=tuple(notes))
+    return replace(prices, bars=_split(prices.ohlcv, np.where(skipped, gaps, 1)), notes=tuple(notes))
 
 
 def _by_adjusted_close(bars: pd.DataFrame, adj_close: pd.Series, notes: list[str]) -> pd.DataFrame:

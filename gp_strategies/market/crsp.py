@@ -11,8 +11,8 @@ from gp_strategies.market.notes import count
 PRICE_NAMES = {"prc", "dlyprc", "mthprc", "dlyclose"}
 FACTOR_NAMES = ("cfacpr", "dlycumfacpr", "mthcumfacpr")
 RETURN_NAMES = ("ret", "dlyret", "mthret")
-ROUNDING = 1e-5  # Returns have six decimals.
-LONGEST_HOLIDAY = pd.Timedelta(days=4)
+RETURN_PRECISION = 1e-5  # Returns have six decimals.
+LONG_WEEKEND = pd.Timedelta(days=4)
 
 
 def is_crsp(names: list[str]) -> bool:
@@ -56,13 +56,13 @@ def with_dividends(rows: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
     payouts = (1 + rows["total_return"]) * adjusted.shift() / adjusted
     # After rows that were filtered out, a return starts from a price that the file lacks.
     steps = rows["wall"].diff()
-    payouts = payouts.where(steps <= 1.5 * steps.median() + LONGEST_HOLIDAY)
+    payouts = payouts.where(steps <= 1.5 * steps.median() + LONG_WEEKEND)
     rows = rows.drop(columns="total_return")
     # Only a reverse split makes a return fall short of the change in price.
     if (payouts < 0.995).sum() > max(1, len(rows) / 10):
         notes.append("Cash dividends are left out, since the returns don't fit the prices from row to row.")
         return rows
-    payouts = payouts.where((payouts - 1).abs() > ROUNDING, 1).to_numpy()
+    payouts = payouts.where((payouts - 1).abs() > RETURN_PRECISION, 1).to_numpy()
     later_payouts = np.cumprod(np.append(payouts[1:], 1)[::-1])[::-1]
     return rows.assign(adj_close=adjusted / later_payouts) if (payouts != 1).any() else rows
 

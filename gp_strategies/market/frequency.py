@@ -5,7 +5,7 @@ import pandas as pd
 
 from gp_strategies.market.notes import count, some_of, written
 
-LONGEST_HOLIDAY = 4  # weekdays
+HOLIDAY_WEEKDAYS = 4  # at most
 WEEKDAYS_A_YEAR = 261
 # Some exchanges close for a week at New Year, the lunar New Year, and the start of May and October.
 HOLIDAY_WEEK = 7  # weekdays
@@ -24,22 +24,22 @@ def missing_bars(times: pd.DatetimeIndex) -> np.ndarray:
         return missing
     days, bars_a_day = _days(times)
     days_a_year, steps = _days_a_year(days), days[1:] - days[:-1]
-    if steps.max(initial=0) <= (1 if days_a_year == 365 else LONGEST_HOLIDAY + 1):
+    if steps.max(initial=0) <= (1 if days_a_year == 365 else HOLIDAY_WEEKDAYS + 1):
         return missing
     a_year = _bars_per_year(days, bars_a_day, days_a_year)
     if a_year < days_a_year:
-        holes = np.flatnonzero(steps > LONGEST_HOLIDAY + 2)
+        holes = np.flatnonzero(steps > HOLIDAY_WEEKDAYS + 2)
         lacking = np.maximum(steps[holes] * a_year / 365.25 - 1, 0)
     elif days_a_year == 365:
         holes = np.flatnonzero(steps > 1)
         lacking = (steps[holes] - 1) * a_year / 365
     else:
-        holes, dates = np.flatnonzero(steps > LONGEST_HOLIDAY + 1), days.view("datetime64[D]")
+        holes, dates = np.flatnonzero(steps > HOLIDAY_WEEKDAYS + 1), days.view("datetime64[D]")
         weekdays = np.busday_count(dates[holes] + 1, dates[holes + 1])
         middle = dates[holes] + steps[holes] // 2
         in_season = np.isin((middle - middle.astype("datetime64[Y]")).astype(int), HOLIDAY_SEASONS)
         lacking = np.where(
-            weekdays > np.where(in_season, HOLIDAY_WEEK, LONGEST_HOLIDAY),
+            weekdays > np.where(in_season, HOLIDAY_WEEK, HOLIDAY_WEEKDAYS),
             weekdays * a_year / WEEKDAYS_A_YEAR,
             0,
         )

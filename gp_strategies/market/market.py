@@ -13,7 +13,7 @@ from gp_strategies.market.frequency import bars_per_year, missing_bars
 from gp_strategies.market.halts import halted
 from gp_strategies.market.prices import MAX_SYMBOL_BARS, Prices, iso_time
 
-LONGEST_HOLIDAY = 10  # slots
+HOLIDAY_SLOTS = 10  # at most
 
 Window = tuple[int, int]  # two slots, both included
 
@@ -63,7 +63,7 @@ class Market:
         for symbol, (prices, slots) in enumerate(zip(self.prices, self.slots)):
             opens, _, _, closes, _ = prices.arrays
             quotes.opens[:, symbol] = quotes.closes[:, symbol] = self.on_calendar(symbol, closes)
-            quotes.opens[slots, symbol], quotes.tradable[slots, symbol] = opens, ~halted(prices.bars)
+            quotes.opens[slots, symbol], quotes.tradable[slots, symbol] = opens, ~halted(prices.ohlcv)
         return quotes
 
     def on_calendar(self, symbol: int, values: np.ndarray) -> np.ndarray:
@@ -92,7 +92,7 @@ class Market:
     def listed_until(self, last: int) -> np.ndarray:
         """Each symbol's last slot as seen from `last`. One whose latest bar is recent is only on holiday."""
         latest = np.array([slots[: slots.searchsorted(last, "right")][-1:].sum() for slots in self.slots])
-        return np.where(last - latest > LONGEST_HOLIDAY, latest, last)
+        return np.where(last - latest > HOLIDAY_SLOTS, latest, last)
 
     def bars_lacking(self, first: int, last: int) -> int:
         """Those that holes in the dates leave out of a window."""

@@ -47,9 +47,14 @@ class Prices:
         return self.bars.index
 
     @property
+    def ohlcv(self) -> pd.DataFrame:
+        """Just COLUMNS and in their order, whatever a user has since added to `bars`."""
+        return self.bars if self.bars.columns.equals(_HEADER) else self.bars[_HEADER].astype(float)
+
+    @property
     def arrays(self) -> np.ndarray:
         """A row for each of COLUMNS, in far less time than pandas takes to give one."""
-        return self.bars.to_numpy().T
+        return self.ohlcv.to_numpy().T
 
     @cached_property
     def intraday(self) -> bool:
@@ -58,7 +63,7 @@ class Prices:
     @cached_property
     def digest(self) -> str:
         """SHA-256 of the times and values, and of all that they can see of columns and inputs."""
-        digest = hashlib.sha256(self.times.as_unit("us").asi8.tobytes() + self.bars.to_numpy().tobytes())
+        digest = hashlib.sha256(self.times.as_unit("us").asi8.tobytes() + self.ohlcv.to_numpy().tobytes())
         for name, column in self.further.items():
             digest.update(str(name).encode() + column.to_numpy().tobytes())
         for each in self.inputs:

@@ -59,7 +59,7 @@ def merged(errors: Iterable[InputError]) -> list[InputError]:
 
 
 def overnight_gaps(bars: pd.DataFrame) -> np.ndarray:
-    """The last close over each open: 2 on the day of a 2:1 split."""
+    """The last close over each open: 2 on the day of a 2:1 split. `bars` has just COLUMNS."""
     opens, _, _, closes, _ = bars.to_numpy().T
     return np.append(1, closes[:-1] / opens[1:])
 
@@ -107,7 +107,7 @@ def split_like(prices: Prices, bar: int) -> str | None:
 
 def _unexplained(prices: Prices, data: Data | None) -> dict[int, float]:
     """By bar, unaccepted gaps from near 3:2 up. Within a day, only those of a bad tick's size."""
-    gaps, accepted = overnight_gaps(prices.bars), prices.accepted_moves(data)
+    gaps, accepted = overnight_gaps(prices.ohlcv), prices.accepted_moves(data)
     days = prices.times.values
     return {
         bar: gaps[bar]

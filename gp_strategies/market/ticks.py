@@ -18,7 +18,7 @@ OUTSIDE = 1.25
 SHORT_RUN_BARS = 30
 SHORT_RUN_TIME = np.timedelta64(7, "D")
 USUAL_BARS = 11
-ROUNDING = 1 - 1e-9
+A_HAIR_LESS = 1 - 1e-9
 
 
 def without_bad_ticks(
@@ -64,7 +64,7 @@ def doubt_on_last(arrays: np.ndarray) -> str | None:
     before, (opening, high, low, close, _) = arrays[3, -2], arrays[:, -1]
     prices = ("close", close, SPIKE), ("open", opening, SPIKE), ("high", high, WILD), ("low", low, WILD)
     for name, price, limit in prices:
-        if max(price / before, before / price) >= limit * ROUNDING:
+        if max(price / before, before / price) >= limit * A_HAIR_LESS:
             return f"its {name} is {price:.6g}, after a close of {before:.6g}"
     return None
 
@@ -96,7 +96,7 @@ def _outside_own_range(given: dict[str, np.ndarray]) -> tuple[np.ndarray, np.nda
     if stray_close.any():  # Some files adjust their closes alone, and those agree with each other.
         around = np.pad(close, 1, "reflect")
         stray_close &= _spikes(close, around[:-2], around[2:], OUTSIDE)
-        stray_close[-1] &= _times_off(close[-1], around[-1]) < SPIKE * ROUNDING  # Else it is suspect.
+        stray_close[-1] &= _times_off(close[-1], around[-1]) < SPIKE * A_HAIR_LESS  # Else it is suspect.
     return stray_open, stray_close
 
 
@@ -111,14 +111,14 @@ def _times_off(one: np.ndarray, other: np.ndarray) -> np.ndarray:
 
 def _spikes(values: np.ndarray, before: np.ndarray, after: np.ndarray, times: float) -> np.ndarray:
     """Where a value is `times` above both of its neighbours, or as far below both."""
-    times *= ROUNDING
+    times *= A_HAIR_LESS
     return (values >= times * np.maximum(before, after)) | (values * times <= np.minimum(before, after))
 
 
 def _bad_closes(close: np.ndarray, opens: np.ndarray, wall: np.ndarray, spike: float) -> np.ndarray:
     bad = np.zeros(len(close), bool)
     steps = _times_off(close[1:], close[:-1])
-    if len(close) < 3 or not (steps >= spike * ROUNDING).any():
+    if len(close) < 3 or not (steps >= spike * A_HAIR_LESS).any():
         return bad
     for start, end in pairwise(np.flatnonzero(steps >= WILD) + 1):
         short = end - start <= SHORT_RUN_BARS or wall[end - 1] - wall[start] <= SHORT_RUN_TIME
@@ -153,7 +153,7 @@ def _bad_opens_and_extremes(rows: pd.DataFrame, known: np.ndarray, spike: float)
     bad = {"open": _spikes(opens, np.append(close[0], close[:-1]), close, spike) & ~known}
     opens = np.where(bad["open"], np.nan, opens)
     # A bad open has usually stretched the high or the low to hold it.
-    reach = np.where(bad["open"], np.sqrt(spike), WILD * ROUNDING)
+    reach = np.where(bad["open"], np.sqrt(spike), WILD * A_HAIR_LESS)
     for role in ("high", "low"):
         extreme = _given(rows, role)
         bad[role] = (extreme >= np.fmax(opens, close) * reach) | (extreme * reach <= np.fmin(opens, close))

@@ -50,7 +50,7 @@ def inspection(prices: Prices, settings: Settings) -> dict[str, Any]:
     except GapError as error:
         gaps = list(map(str, error.gaps))
     ends = {
-        name: {"time": prices.stamp(bar), **prices.bars.iloc[bar].rename(str.lower).to_dict()}
+        name: {"time": prices.stamp(bar), **prices.ohlcv.iloc[bar].rename(str.lower).to_dict()}
         for name, bar in (("first", first), ("last", last))
     }
     return {

@@ -9,7 +9,7 @@ from gp_strategies.output.listings import figure, percent
 from gp_strategies.records import spoken
 from gp_strategies.trading.metrics import Metrics
 from gp_strategies.trading.replay import Replayed
-from gp_strategies.validation.verdict import ROUNDING
+from gp_strategies.validation.verdict import SHARPE_TIE
 
 if TYPE_CHECKING:
     from gp_strategies.validation.checking import Checked
@@ -110,7 +110,7 @@ def checks(result: "Outcome") -> list[str]:
 def luck(result: "Outcome | Checked") -> list[str]:
     if not (sharpes := result.shuffled_sharpes):
         return []
-    matched = sum(sharpe >= result.against_luck - ROUNDING for sharpe in sharpes)
+    matched = sum(sharpe >= result.against_luck - SHARPE_TIE for sharpe in sharpes)
     tries = "random flips of the lead's signs" if result.is_flipped else "shuffled markets"
     return [f"Luck test: {matched} of {len(sharpes)} {tries} did at least as well."]
 

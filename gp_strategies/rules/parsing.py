@@ -52,10 +52,6 @@ def member_texts(text: str) -> list[str]:
     return MEMBER.findall(text) or [text]
 
 
-def parse_pair(buy: str, sell: str, runnable: bool = True) -> Rule:
-    return from_text({"buy": buy, "sell": sell}, runnable)
-
-
 def from_text(table: Mapping[str, Any], runnable: bool = True) -> Rule:
     """A rule from the keys that a rule file uses."""
     given = {key: table[key] for key in RULE_KEYS if table.get(key) is not None}

@@ -13,6 +13,8 @@ from gp_strategies.rules.parsing import RULE_KEYS, from_text
 from gp_strategies.rules.strategy import SCORED_WITH, Strategy
 from gp_strategies.storage.formats import FORMATS, oldest_format, without_unused, written_out
 
+RULE_FILE = "rule.toml"  # in a result's folder
+
 
 def read_table(path: str | Path) -> dict[str, Any]:
     return with_inputs_in(Path(path).parent, read_toml(path))

@@ -3,8 +3,7 @@
 from pathlib import Path
 
 from gp_strategies.errors import InputError
-
-RULE_FILE = "rule.toml"
+from gp_strategies.storage.rule_file import RULE_FILE
 
 
 def holds_many_rules(folder: Path) -> bool:

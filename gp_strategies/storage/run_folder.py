@@ -17,13 +17,12 @@ from gp_strategies.errors import InputError
 from gp_strategies.files import write_atomically
 from gp_strategies.records import Record
 from gp_strategies.storage.formats import FORMATS, oldest_format, without_unused, written_out
-from gp_strategies.storage.rule_file import write_rule_file
+from gp_strategies.storage.rule_file import RULE_FILE, write_rule_file
 from gp_strategies.storage.settings_file import as_toml
 from gp_strategies.storage.tables import read_csv, to_csv
 from gp_strategies.validation.outcome import Outcome
 
 TABLES = ("equity", "trades", "log")
-RULE_FILE = "rule.toml"
 UNREADABLE = (OSError, ValueError, KeyError, TypeError, RecursionError)
 
 Loaded = TypeVar("Loaded", bound=Outcome)

@@ -218,7 +218,7 @@ def _levels(replay: Replay, symbol: int, side: int, trades: np.ndarray) -> dict[
 def _warnings(replay: Replay, symbol: int, is_listed: bool) -> list[str]:
     prices = replay.market.prices[symbol]
     recent = max(len(prices) - RECENT_BARS, 0)
-    large = recent + np.flatnonzero(np.abs(np.log(overnight_gaps(prices.bars.iloc[recent:]))) > 0.25)
+    large = recent + np.flatnonzero(np.abs(np.log(overnight_gaps(prices.ohlcv.iloc[recent:]))) > 0.25)
     warnings = list(filter(None, (split_like(prices, bar) for bar in large.tolist())))
     if replay.market.slots[symbol][-1] < replay.last:
         taken = "as on holiday, and decides from that bar" if is_listed else "as delisted"

@@ -28,7 +28,7 @@ LINGERING = 2.0  # standard errors: enough to keep an order waiting once it is i
 FADED = 0.1  # a correlation too weak to keep an order waiting, or to measure a spread by
 SLOW = 7  # bars. A correlation that lasts longer is taken for a trend, and not for a lag
 LASTING = 0.08  # a mean correlation over the lags below that, which no liquid market leaves standing
-LONGEST_WAIT = 63
+MAX_BARS_WAITED = 63
 LOCKED = "prices jump into and out of runs of single-price bars, as when locked at a limit"
 
 
@@ -71,7 +71,7 @@ class Moves:
     def after_fading(self, bars: np.ndarray) -> np.ndarray:
         """For each bar, the one at whose open an error in its own has faded, or one past the last."""
         wait = SLOW if self.lags_slowly else 1
-        while wait < LONGEST_WAIT and self._lingers(wait):
+        while wait < MAX_BARS_WAITED and self._lingers(wait):
             wait += 1
         faded = np.append(self._bars, self._end).take(self._bars.searchsorted(bars) + wait, mode="clip")
         return self._unlocked(faded)
@@ -86,7 +86,7 @@ class Moves:
     def _unlocked(self, bars: np.ndarray) -> np.ndarray:
         """A run of single prices may be locked at a limit. One that goes on and on is a file of closes."""
         ranged = np.append(self._ranged, np.iinfo(int).max)[self._ranged.searchsorted(bars)]
-        return np.where(ranged - bars <= LONGEST_WAIT, ranged, bars)
+        return np.where(ranged - bars <= MAX_BARS_WAITED, ranged, bars)
 
 
 def doubt_fills(traded: Ledger) -> Doubt | None:

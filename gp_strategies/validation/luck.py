@@ -14,7 +14,7 @@ from gp_strategies.trading.ratios import returns_of
 from gp_strategies.validation.fills import doubt_fills
 from gp_strategies.validation.flipping import USUAL_FLIPS, flipped_sharpes, lead_of
 from gp_strategies.validation.study import Study
-from gp_strategies.validation.verdict import ROUNDING, Verdict, verdict
+from gp_strategies.validation.verdict import SHARPE_TIE, Verdict, verdict
 from gp_strategies.validation.walk_forward import Walk, walk_forward
 
 USUAL_SHUFFLES = 199
@@ -89,7 +89,7 @@ class Shuffles:
     def add(self, sharpe: float) -> None:
         if not self.settled:
             self.sharpes.append(sharpe)
-            self.matches += sharpe >= self.real - ROUNDING
+            self.matches += sharpe >= self.real - SHARPE_TIE
 
 
 def is_flipped(market: Market) -> bool:

@@ -22,7 +22,7 @@ LEAST_PULL = 14
 def moved_input(source: Input, origin: np.ndarray) -> Input:
     """Each bar takes the change, shape and volume of the bar in `origin`."""
     prices = source.prices
-    bars = prices.bars.to_numpy()
+    bars = prices.arrays.T
     if not _wanders(bars[:, 3]):
         return source
     moved, closes = bars[origin], _rebuilt(bars[:, 3], origin)

@@ -74,7 +74,7 @@ def _permutation(
 
 def _rebuilt(stock: Prices, source: np.ndarray, signs: np.ndarray | None) -> Prices:
     """Each bar takes the gap, shape and volume of the bar in `source`, starting from the last close."""
-    bars = stock.bars.to_numpy()
+    bars = stock.arrays.T
     opens, closes = bars[:, 0], bars[:, 3]
     before = np.append(opens[0], closes[:-1])
     # The scale is exactly 1 until the first bar that moves.

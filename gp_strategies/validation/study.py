@@ -1,7 +1,6 @@
 """Everything about a walk-forward that is settled before any search: the bars, the pool and the windows."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
@@ -59,14 +58,9 @@ class Study:
         features.refuse_look_ahead(whole.predicates)
         pool, notes = defined_in_time(whole, features, settings.validation, start)
         desk = Desk(features, settings)
-        joins = _joins(desk, pool.predicates)
-        if (ready := int(joins.min())) == len(market.times):
-            raise InputError(
-                f"{never_defined(features, pool.predicates)} Give more history, or change search.pool."
-            )
-        if start and not settings.data.start and pd.Timestamp(start) > market.times[ready]:
+        joins, plan = _joins_and_plan(desk, pool.predicates, market.times, start)
+        if start and not settings.data.start and pd.Timestamp(start) > market.times[joins.min()]:
             notes.append(settings.why_first_date(start))
-        plan = lay_windows(market.times, ready, start, settings.validation)
         if settings.validation.shuffles != 0 and 2 * settings.validation.block > np.ptp(plan.out_of_sample):
             raise InputError(
                 "validation.block is over half of the test period, which leaves nothing to shuffle."
@@ -128,12 +122,19 @@ class Study:
         return replace(self, desk=Desk(Features(market, self.settings.levels.window), self.settings))
 
 
-def _joins(desk: Desk, predicates: Sequence[Predicate]) -> np.ndarray:
-    settings = desk.settings
+def _joins_and_plan(
+    desk: Desk, predicates: Sequence[Predicate], times: pd.DatetimeIndex, start: str | None
+) -> tuple[np.ndarray, Plan]:
+    """The windows lie on `times`, from when the first of the desk's symbols joins."""
+    settings, features = desk.settings, desk.features
     choices = [Exits(**{name: value}) for name, values in settings.search.exits.items() for value in values]
-    return np.max(
-        [desk.features.bits(predicates).ready, *map(desk.ready, [settings.exits, *choices])], axis=0
-    )
+    joins = np.max([features.bits(predicates).ready, *map(desk.ready, [settings.exits, *choices])], axis=0)
+    if joins.min() == len(desk.market.times):
+        raise InputError(
+            f"{never_defined(features, list(predicates))} Give more history, or change search.pool."
+        )
+    ready = times.get_loc(desk.market.times[joins.min()])
+    return joins, lay_windows(times, ready, start, settings.validation)
 
 
 def _has_gap_in_use(
@@ -143,14 +144,12 @@ def _has_gap_in_use(
     if not (gaps := _large_gaps(market, start, settings)):
         return False
     oldest = min(market.prices, key=lambda prices: (prices.times[0], -len(prices)))
-    with suppress(InputError):
-        (ready,) = _joins(Desk(Features(Market((oldest,)), settings.levels.window), settings), predicates)
-        if ready < len(oldest):
-            plan = lay_windows(
-                market.times, market.times.get_loc(oldest.times[ready]), start, settings.validation
-            )
-            return max(gaps) >= market.times[plan.folds[0][0][0]]
-    return False
+    desk = Desk(Features(Market((oldest,)), settings.levels.window), settings)
+    try:
+        _, plan = _joins_and_plan(desk, predicates, market.times, start)
+    except InputError:  # It may not hold for the other symbols.
+        return False
+    return max(gaps) >= market.times[plan.folds[0][0][0]]
 
 
 def _large_gaps(market: Market, start: str | None, settings: Settings) -> list[pd.Timestamp]:

@@ -9,7 +9,7 @@ import numpy as np
 from gp_strategies.validation.fills import Doubt
 
 SIGNIFICANCE = 0.05
-ROUNDING = 1e-9
+SHARPE_TIE = 1e-9
 LEAST_KEPT = 0.5  # of the lead, once the doubtful fills are made cautiously
 
 Verdict = Literal["edge", "fragile", "no better than holding", "no evidence"]
@@ -30,6 +30,6 @@ def verdict(
     if p_adjusted > SIGNIFICANCE:
         return "no evidence"
     to_beat = max(buy_and_hold_sharpe, 0)
-    if sharpe <= to_beat + ROUNDING:
+    if sharpe <= to_beat + SHARPE_TIE:
         return "no better than holding"
     return "fragile" if doubt and doubt.sharpe - to_beat < LEAST_KEPT * (sharpe - to_beat) else "edge"

@@ -16,14 +16,14 @@ from gp_strategies.output.export.layout import lay_out
 from gp_strategies.output.export.svg import draw
 from gp_strategies.output.outline import outline
 from gp_strategies.output.words import in_words
-from gp_strategies.rules.parsing import from_text, parse_pair, parse_rule
+from gp_strategies.rules.parsing import from_text, parse_rule
 from gp_strategies.rules.strategy import Strategy
-from tests.made_up import rules
+from tests.made_up import pair_of, rules
 from tests.output.exporting import COMMITTEE, HOSTILE_ON_ONE_LINE, RECORD, example, strategy_of
 
 PROGRAMS = ["python", "pine", "freqtrade"]
 TREE = parse_rule("(HOLD if ATR(14) is High else LONG) if RSI(5) < 30 else CLOSE_LONG")
-PAIR = parse_pair("xor(GAP > 0.5, Close > SMA(5)) and ROC(2) < -1", "not (BODY > 0 or not OBV is VeryLow)")
+PAIR = pair_of("xor(GAP > 0.5, Close > SMA(5)) and ROC(2) < -1", "not (BODY > 0 or not OBV is VeryLow)")
 CHAIN = parse_rule("".join(f"LONG if RSI({n}) is Low else " for n in range(2, 32)) + "HOLD")
 FOUR_SIDED = from_text(
     {"buy": "GAP > 0", "sell": "BODY <= 0", "short": "DAY == 1", "cover": "Low[1] > Close"}
@@ -126,7 +126,7 @@ def test_a_drawing_has_a_view_box_and_nothing_that_reaches_the_rest_of_a_page():
 @also(MEMBERS)
 @also(CHAIN)
 @also(parse_rule(full_tree(5)))
-@also(parse_pair(*[" or ".join(["xor(RSI(5) is Low, not MACD(12, 26) > MACD_SIGNAL(12, 26, 9))"] * 8)] * 2))
+@also(pair_of(*[" or ".join(["xor(RSI(5) is Low, not MACD(12, 26) > MACD_SIGNAL(12, 26, 9))"] * 8)] * 2))
 def test_boxes_fit_a_page_and_do_not_overlap(rule):
     drawing = lay_out(outline(rule))
     assert drawing.width <= 900

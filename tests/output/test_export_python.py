@@ -277,6 +277,34 @@ def test_the_module_refuses_what_it_cannot_decide_on(predicate, bars, inputs, me
         imported(strategy_of(f"LONG if {predicate} else FLAT")).positions(bars, inputs)
 
 
+@pytest.mark.parametrize("name", BUILTIN)
+def test_an_indicator_names_a_missing_column_or_does_without_it(name):
+    indicator, bars = example(name), bars_for(name, BARS)
+    module = imported(saved_rule(parse_rule(rule_on(indicator, compute(indicator, plain_bars(bars))))))
+    for missing in bars:
+        try:
+            decisions = module.decisions(bars.drop(columns=missing))
+        except ValueError as error:
+            assert f"needs the column {missing!r}" in str(error)
+        else:
+            np.testing.assert_array_equal(decisions, module.decisions(bars))
+
+
+@pytest.mark.parametrize("exits", [{"stop": "2%"}, {"target": "1 ATR(5)"}, {"trailing": "2%"}])
+def test_an_exit_at_a_price_names_a_missing_column(exits):
+    with pytest.raises(ValueError, match="needs the column 'Low'"):
+        imported(strategy_of(TREND, exits=exits)).positions(BARS.drop(columns="Low"))
+
+
+def test_closes_do_where_they_are_enough():
+    bars = random_bars(200)
+    saved = strategy_of("LONG if RSI(5) < 40 else HOLD", exits={"bars": 3}, sizing={"volatility": 0.1})
+    module = imported(saved)
+    assert module.positions(bars[["Close"]]).equals(module.positions(bars)) and module.positions(bars).any()
+    with pytest.raises(ValueError, match="needs the column 'Volume'"):
+        imported(strategy_of("LONG if MFI(5) > 50 else FLAT")).weights(bars[["Close"]])
+
+
 @pytest.mark.parametrize("count", [0, 1, 10])
 def test_too_few_bars_stay_flat(count):
     assert list(imported(saved_rule(SWING)).positions(random_bars(count))) == [False] * count

@@ -12,9 +12,9 @@ from gp_strategies.features.predicates import LEVELS
 from gp_strategies.features.readings import Readings, levels
 from gp_strategies.rules.language import as_text
 from gp_strategies.rules.opcodes import Codebook
-from gp_strategies.rules.parsing import from_text, parse_pair, parse_rule
+from gp_strategies.rules.parsing import from_text, parse_rule
 from gp_strategies.rules.pool import read_pool
-from tests.made_up import prices_from, rules
+from tests.made_up import pair_of, prices_from, rules
 
 TEXT = "LONG if RSI(5) is VeryLow and not Close > SMA(50) else CLOSE_LONG"
 
@@ -70,7 +70,7 @@ WORDS += " < > <= == + * / VIX. RANK( COLUMN( CROSSES_ABOVE( ( ) , - 1 0.5 1e400
 @settings(max_examples=600)
 @given(st.lists(st.sampled_from(WORDS.split()), max_size=9).map(" ".join) | st.text(max_size=20))
 def test_any_text_gives_a_rule_or_our_own_error(text):
-    for read in (parse_rule, lambda side: parse_pair(side, "True")):
+    for read in (parse_rule, lambda side: pair_of(side, "True")):
         with contextlib.suppress(gps.InputError):
             rule = read(text)
             assert from_text(as_text(rule)) == rule

@@ -16,11 +16,12 @@ from gp_strategies.rules.deciding import Decider
 from gp_strategies.rules.language import predicates_in
 from gp_strategies.rules.nodes import PLANES
 from gp_strategies.rules.opcodes import OPCODE
-from gp_strategies.rules.parsing import parse_pair, parse_rule
+from gp_strategies.rules.parsing import parse_rule
 from gp_strategies.rules.pool import read_pool
 from gp_strategies.search.generating import random_trees
 from gp_strategies.search.primitive_sets import primitive_set
 from gp_strategies.search.trees import Pruner, Tree
+from tests.made_up import pair_of
 
 POOLS = {
     "levels": load_settings("level-tree").search.pool,
@@ -137,7 +138,7 @@ A, B, C = "Close > 1", "ROC(1) > 0", "GAP > 0"
 )
 def test_boolean_simplifications(before, after):
     gps.primitive(two_of)
-    assert str(prune_text("buy-sell", parse_pair(before, "True")).args[0]) == after
+    assert str(prune_text("buy-sell", pair_of(before, "True")).args[0]) == after
 
 
 RULED_OUT = "".join(f"HOLD if RSI(5) is {level} else " for level in ("VeryLow", "Low", "Medium", "High"))

@@ -13,10 +13,10 @@ from gp_strategies.market.frequency import bars_per_year
 from gp_strategies.market.halts import halted
 from gp_strategies.market.market import Quotes
 from gp_strategies.market.prices import COLUMNS
-from gp_strategies.output.export.copied.values import Symbols, clock
+from gp_strategies.output.export.copied.values import Symbols, clock, lacking
 from gp_strategies.rules.nodes import PLANES
 from gp_strategies.trading.desk import _ends_day
-from gp_strategies.trading.exits import DAILY, NO_ATR, REASONS, RULE, Ranges
+from gp_strategies.trading.exits import BARS, DAILY, NO_ATR, REASONS, RULE, Ranges
 from gp_strategies.trading.following import Course, Watch, follow, follow_with_exits
 from gp_strategies.trading.orders import Weighing, weigh
 
@@ -156,7 +156,10 @@ def watch_of(market: Symbols, limits: Limits) -> Watch:
     has_bar, tradable, ends_day = np.zeros((3, *shape), bool)
     for symbol, (table, own) in enumerate(zip(market.tables, market.slots)):
         for prices, name in zip((opens, highs, lows, closes), ("Open", "High", "Low", "Close")):
-            prices[own, symbol] = table[name]
+            if name in table:
+                prices[own, symbol] = table[name]
+            elif limits.keys() & REASONS[:BARS]:  # The exits that go by time need only closes.
+                raise lacking(name)
         has_bar[own, symbol], tradable[own, symbol] = True, ~is_halted(table)
         if REASONS[DAILY] in limits and len(table):
             if clock(table.index).is_normalized:

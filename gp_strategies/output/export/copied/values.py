@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from functools import reduce
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,10 +15,25 @@ from gp_strategies.features.ranking import _places
 from gp_strategies.features.readings import UNDEFINED, levels
 from gp_strategies.market.bar_size import usual_step
 from gp_strategies.market.inputs import MAX_STALE_STEPS, _period
-from gp_strategies.market.market import LONGEST_HOLIDAY
+from gp_strategies.market.market import HOLIDAY_SLOTS
 from gp_strategies.market.prices import COLUMNS
 
 Tables = Mapping[str, pd.DataFrame | pd.Series]
+
+
+class GivenBars:
+    """An indicator's bars. A column may be missing, until a formula reads it."""
+
+    def __init__(self, table: pd.DataFrame) -> None:
+        bars = plain_bars(table.reindex(columns=COLUMNS))._asdict()
+        vars(self).update({name: bars[name] for name in bars if name in table or name not in COLUMNS})
+
+    def __getattr__(self, name: str) -> Any:
+        raise lacking(name) if name in COLUMNS else AttributeError(name)
+
+
+def lacking(name: str) -> ValueError:
+    return ValueError(f"The rule needs the column {name!r}, which the bars lack.")
 
 
 class Symbols:
@@ -29,14 +45,14 @@ class Symbols:
         if not tables:
             raise ValueError("Give the bars of at least one symbol.")
         self.names, self.tables = list(tables), list(tables.values())
-        self.bars = [plain_bars(table.reindex(columns=COLUMNS)) for table in self.tables]
+        self.bars: list[Any] = [GivenBars(table) for table in self.tables]
         self.times = reduce(pd.Index.union, (table.index for table in self.tables))
         self.slots = [self.times.get_indexer(table.index) for table in self.tables]
         self.shape = len(self.tables), len(self.times)
         every, last = np.arange(len(self.times)), len(self.times) - 1
         self.latest = [own.searchsorted(every, "right") - 1 for own in self.slots]
         ends = np.array([own.max(initial=-1) for own in self.slots])
-        self.until = np.where(last - ends > LONGEST_HOLIDAY, ends, last)
+        self.until = np.where(last - ends > HOLIDAY_SLOTS, ends, last)
         self.listed = (np.array(self.latest) >= 0) & (every <= self.until[:, None])
 
     def on_calendar(self, each_symbols: list[np.ndarray]) -> np.ndarray:
@@ -47,7 +63,9 @@ class Symbols:
 def as_bars(table: pd.DataFrame | pd.Series) -> pd.DataFrame:
     """A series is taken for closes. A row with no close is no bar."""
     if isinstance(table, pd.Series):
-        table = pd.DataFrame({"Open": table, "High": table, "Low": table, "Close": table, "Volume": 0.0})
+        table = pd.DataFrame({"Open": table, "High": table, "Low": table, "Close": table})
+    if "Close" not in table:
+        raise lacking("Close")
     table = table[table["Close"].notna()]
     is_timed = isinstance(table.index, pd.DatetimeIndex)
     if not table.index.is_unique or (is_timed and not table.index.is_monotonic_increasing):
@@ -73,7 +91,7 @@ def column(market: Symbols, name: str) -> np.ndarray:
         headers = {" ".join(str(header).split()): header for header in table}
         found = [name] if name in headers else [text for text in headers if text.lower() == name.lower()]
         if not found:
-            raise ValueError(f"The rule reads the column {name!r}, which the bars lack.")
+            raise lacking(name)
         columns.append(filled(table[headers[found[0]]].astype(float).to_numpy()))
     return market.on_calendar(columns)
 
