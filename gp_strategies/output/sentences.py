@@ -9,6 +9,7 @@ from gp_strategies.output.listings import figure, percent
 from gp_strategies.records import spoken
 from gp_strategies.trading.metrics import Metrics
 from gp_strategies.trading.replay import Replayed
+from gp_strategies.validation.fills import LOCKED
 from gp_strategies.validation.verdict import SHARPE_TIE
 
 if TYPE_CHECKING:
@@ -129,7 +130,9 @@ def frailties(found: "Checks | Checked", is_ahead: bool) -> list[str]:
         fee = f"It would lead buy-and-hold only at fees below {found.break_even_fee:.3%} a side."
     late = found.delayed
     lines = [fee, f"With fills one bar later: {percent(late.return_pct)} and Sharpe {late.sharpe:.2f}."]
-    if doubt := found.doubt:
+    if (doubt := found.doubt) and doubt.reason == LOCKED:
+        lines.append(f"Locked bars: with no gain from timing them, Sharpe {doubt.sharpe:.2f}.")
+    elif doubt:
         lines.append(
             f"Doubtful fills: {doubt.fills_pct:.3g}% of all, mostly where {doubt.reason}. "
             f"With those made cautiously: Sharpe {doubt.sharpe:.2f}."
