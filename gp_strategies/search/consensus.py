@@ -9,14 +9,14 @@ import numpy as np
 
 from gp_strategies.config import Search
 from gp_strategies.rules.pool import Pool
-from gp_strategies.search.fitness import Scorer
+from gp_strategies.search.fitness import Codes, Scorer
 from gp_strategies.search.hurdle import T_STATISTICS
 from gp_strategies.search.selection import Ranking
 from gp_strategies.search.trees import Tree
 
 VOTERS = 100
 FLATTENING = 0.5  # the power to which the votes are raised, since no rule in the pool is quite the true one
-USUAL_THRESHOLDS = 4
+USUAL_THRESHOLDS = 4  # Asking about a value that has this many neither adds to a vote nor takes from it.
 SIZE_SHARE = 0.075  # of the size penalty: enough to prefer the smaller of two rules that are much alike
 
 
@@ -25,34 +25,41 @@ def seeks_consensus(search: Search) -> bool:
 
 
 def consensus(scorer: Scorer, trees: Sequence[Tree], hurdle: float) -> Tree:
-    """Of the trees that clear the hurdle, the one whose Sharpe ratio is highest by the vote of the best.
-
-    A rule's *lead* is the part of its returns that buy-and-hold's leave unexplained. If one rule is the true
-    one, another's lead deserves that rule's t-statistic, times the correlation of the two leads.
-    """
+    """Of the trees that clear the hurdle, the one whose Sharpe ratio is highest by the vote of the best."""
     fittest = Ranking.by_score(trees).best_distinct(VOTERS)
     voters = [tree for tree in fittest if tree.score > 0]
     if len(voters) < 2:
         return fittest[0]
     codes, scores = [tree.code for tree in voters], np.array([tree.score for tree in voters])
-    penalties, market = scorer.penalties(voters), scorer.buy_and_hold
-    votes = _votes(voters, scores, scorer.training.pset.pool) * (scores + penalties)
+    penalties = scorer.penalties(voters)
+    claims = _votes(voters, scores, scorer.training.pset.pool) * (scores + penalties)
     with np.errstate(all="ignore"):
-        blend, counted = np.zeros_like(market), 0
-        for returns, _ in scorer.batches(codes):
-            betas, squares = returns @ market / (market @ market), np.einsum("ij,ij->i", returns, returns)
-            weights = votes[counted : counted + len(returns)] / np.sqrt(
-                squares - betas**2 * (market @ market)
-            )
-            weights[~np.isfinite(weights)] = 0
-            blend, counted = blend + weights @ returns - weights @ betas * market, counted + len(returns)
-        # A rule also earns its beta times the market's own gain.
-        blend += market * market.sum() / (market @ market)
-        sharpes, _ = scorer.from_returns(
-            lambda returns: returns @ blend / np.sqrt(np.einsum("ij,ij->i", returns, returns)), codes
-        )
+        worth = _worth_of_returns(scorer, codes, claims)
+        sharpes, _ = scorer.from_returns(lambda returns: returns @ worth / np.sqrt(_squares(returns)), codes)
     merits = sharpes - SIZE_SHARE * penalties
     return voters[int(np.where((scores >= hurdle) & np.isfinite(merits), merits, -np.inf).argmax())]
+
+
+def _worth_of_returns(scorer: Scorer, codes: Codes, claims: np.ndarray) -> np.ndarray:
+    """A weight for each bar, by which a rule's returns add up to the total that it deserves.
+
+    A rule's *lead* is the part of its returns that buy-and-hold's leave unexplained. If a voter is the true
+    rule, another's lead deserves the voter's t-statistic times the correlation of the two leads. `claims` are
+    those t-statistics times the votes. A rule also deserves its beta times buy-and-hold's own total.
+    """
+    market = scorer.buy_and_hold
+    worth, counted = np.zeros_like(market), 0
+    for returns, _ in scorer.batches(codes):
+        betas = returns @ market / (market @ market)
+        leads = np.sqrt(_squares(returns) - betas**2 * (market @ market))
+        weights = claims[counted : counted + len(returns)] / leads
+        weights[~np.isfinite(weights)] = 0
+        worth, counted = worth + weights @ returns - weights @ betas * market, counted + len(returns)
+    return worth + market * market.sum() / (market @ market)
+
+
+def _squares(returns: np.ndarray) -> np.ndarray:
+    return np.einsum("ij,ij->i", returns, returns)
 
 
 def _votes(voters: Sequence[Tree], scores: np.ndarray, pool: Pool) -> np.ndarray:
