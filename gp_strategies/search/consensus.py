@@ -13,6 +13,7 @@ from gp_strategies.search.fitness import Codes, Scorer
 from gp_strategies.search.hurdle import T_STATISTICS
 from gp_strategies.search.selection import Ranking
 from gp_strategies.search.trees import Tree
+from gp_strategies.trading.ratios import dot
 
 VOTERS = 100
 FLATTENING = 0.5  # the power to which the votes are raised, since no rule in the pool is quite the true one
@@ -35,7 +36,9 @@ def consensus(scorer: Scorer, trees: Sequence[Tree], hurdle: float) -> Tree:
     claims = _votes(voters, scores, scorer.training.pset.pool) * (scores + penalties)
     with np.errstate(all="ignore"):
         worth = _worth_of_returns(scorer, codes, claims)
-        sharpes, _ = scorer.from_returns(lambda returns: returns @ worth / np.sqrt(_squares(returns)), codes)
+        sharpes, _ = scorer.from_returns(
+            lambda returns: dot(returns, worth) / np.sqrt(dot(returns, returns)), codes
+        )
     merits = sharpes - SIZE_SHARE * penalties
     return voters[int(np.where((scores >= hurdle) & np.isfinite(merits), merits, -np.inf).argmax())]
 
@@ -48,18 +51,15 @@ def _worth_of_returns(scorer: Scorer, codes: Codes, claims: np.ndarray) -> np.nd
     those t-statistics times the votes. A rule also deserves its beta times buy-and-hold's own total.
     """
     market = scorer.buy_and_hold
-    worth, counted = np.zeros_like(market), 0
+    squares, worth, counted = dot(market, market), np.zeros_like(market), 0
     for returns, _ in scorer.batches(codes):
-        betas = returns @ market / (market @ market)
-        leads = np.sqrt(_squares(returns) - betas**2 * (market @ market))
+        betas = dot(returns, market) / squares
+        leads = np.sqrt(dot(returns, returns) - betas**2 * squares)
         weights = claims[counted : counted + len(returns)] / leads
         weights[~np.isfinite(weights)] = 0
-        worth, counted = worth + weights @ returns - weights @ betas * market, counted + len(returns)
-    return worth + market * market.sum() / (market @ market)
-
-
-def _squares(returns: np.ndarray) -> np.ndarray:
-    return np.einsum("ij,ij->i", returns, returns)
+        worth += dot(returns.T, weights) - dot(weights, betas) * market
+        counted += len(returns)
+    return worth + market * market.sum() / squares
 
 
 def _votes(voters: Sequence[Tree], scores: np.ndarray, pool: Pool) -> np.ndarray:

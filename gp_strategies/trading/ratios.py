@@ -78,11 +78,16 @@ class Regression(NamedTuple):
         bars = np.float64(len(returns))
         ours, theirs = returns.sum() / bars, buy_and_hold.sum() / bars
         market = buy_and_hold - theirs
-        spread = market @ market
-        beta = market @ returns / spread
+        spread = dot(market, market)
+        beta = dot(market, returns) / spread
         alpha, residuals = ours - rate - beta * (theirs - rate), returns - ours - beta * market
-        error = np.sqrt(residuals @ residuals / (bars - 2) * (1 / bars + (theirs - rate) ** 2 / spread))
+        error = np.sqrt(dot(residuals, residuals) / (bars - 2) * (1 / bars + (theirs - rate) ** 2 / spread))
         return cls(beta, alpha, alpha / error if error > ROUNDING else np.nan)
+
+
+def dot(one: np.ndarray, other: np.ndarray) -> np.ndarray:
+    """Along the last axis. The rounding of `@` depends on the number of threads, and so on `--jobs`."""
+    return np.einsum("...i,...i->...", one, other)
 
 
 def returns_of(equity: np.ndarray) -> np.ndarray:

@@ -18,10 +18,10 @@ import pandas as pd
 from gp_strategies.market.prices import Prices
 from gp_strategies.records import Record
 from gp_strategies.trading.account import trade
-from gp_strategies.trading.exits import RULE
+from gp_strategies.trading.exits import DELISTED, RUIN, RULE
 from gp_strategies.trading.following import EXIT
 from gp_strategies.trading.ledger import Ledger
-from gp_strategies.trading.ratios import ROUNDING
+from gp_strategies.trading.ratios import ROUNDING, dot
 from gp_strategies.validation.symptoms import AT_AN_END, REVERSING, symptoms_of
 
 LINGERING = 2.0  # standard errors: enough to keep an order waiting once it is in doubt
@@ -56,7 +56,7 @@ class Moves:
         self.lags_slowly = bool(np.mean([self._correlation_at(lag) for lag in range(1, SLOW)]) > LASTING)
 
     def _correlation_at(self, lag: int) -> float:
-        return float(self._ranks[lag:] @ self._ranks[:-lag] / max(self._ranks @ self._ranks, 1))
+        return float(dot(self._ranks[lag:], self._ranks[:-lag]) / max(dot(self._ranks, self._ranks), 1))
 
     def _lingers(self, lag: int) -> bool:
         """Whether a move foretells the one `lag` later, as a slow index's does after the power has faded."""
@@ -93,11 +93,14 @@ def doubt_fills(traded: Ledger) -> Doubt | None:
     """None if the prices vouch for every fill, and timing locks paid nothing."""
     market, orders, reasons = traded.market, traded.orders, Counter[str]()
     weights, doubted, spreads = np.full((len(traded.closes), len(market.prices)), np.nan), 0, 0.0
-    locks, untimed, exits = {}, {}, []
-    for symbol in np.unique(traded.fills["symbol"]):
+    # Delistings and ruin are nobody's orders, and can't wait. A delisting ends even a position that was kept
+    # late.
+    chosen = traded.fills[~np.isin(traded.fills["reason"], (DELISTED, RUIN))]
+    locks, untimed, exits = {}, {}, orders.exits[orders.exits["reason"] == DELISTED].tolist()
+    for symbol in np.unique(chosen["symbol"]):
         first, last = market.bars(symbol, orders.first, orders.last)
         prices, slots = market.prices[symbol].between(first, last), market.slots[symbol][first : last + 1]
-        fills, moves = traded.fills[traded.fills["symbol"] == symbol], Moves(prices)
+        fills, moves = chosen[chosen["symbol"] == symbol], Moves(prices)
         bars = slots.searchsorted(fills["slot"])
         everywhere = symptoms_of(prices, moves.correlation, moves.lags_slowly)
         symptoms = {reason: shown[bars] for reason, shown in everywhere.items()}
@@ -131,7 +134,7 @@ def doubt_fills(traded: Ledger) -> Doubt | None:
         sharpe = _without_timing_gaps(traded, locks).sharpe
         return Doubt(reason=LOCKED, fills_pct=0, sharpe=sharpe) if sharpe < traded.sharpe else None
     # An account has one fee, so all its fills share the spreads that the doubtful ones pay.
-    trading = traded.trading.model_copy(update={"fee": traded.trading.fee + spreads / len(traded.fills)})
+    trading = traded.trading.model_copy(update={"fee": traded.trading.fee + spreads / len(chosen)})
     closes = np.arange(orders.first, orders.last + 1)
     cautious = trade(
         market,
@@ -143,7 +146,7 @@ def doubt_fills(traded: Ledger) -> Doubt | None:
     by_the_rest = traded.sharpe - sharpe - by_locks
     return Doubt(
         reason=LOCKED if by_locks > max(by_the_rest, 0) else reasons.most_common(1)[0][0],
-        fills_pct=100 * doubted / len(traded.fills),
+        fills_pct=100 * doubted / len(chosen),
         sharpe=sharpe,
     )
 

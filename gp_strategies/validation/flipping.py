@@ -6,7 +6,7 @@ won.
 
 import numpy as np
 
-from gp_strategies.trading.ratios import ROUNDING, Regression
+from gp_strategies.trading.ratios import ROUNDING, Regression, dot
 
 USUAL_FLIPS = 999
 
@@ -24,11 +24,11 @@ def flipped_sharpes(lead: np.ndarray, bars_per_year: float, seed: int, flips: in
     """The lead's own Sharpe ratio, and then that of each flip. More flips only continue the series."""
     rng, bars = np.random.default_rng(seed), len(lead)
     flipped = (
-        lead @ np.unpackbits(rng.integers(256, size=-(-bars // 8), dtype=np.uint8), count=bars)
+        dot(lead, np.unpackbits(rng.integers(256, size=-(-bars // 8), dtype=np.uint8), count=bars))
         for _ in range(flips)
     )
     means = (lead.sum() - 2 * np.array([0, *flipped])) / bars
-    deviations = np.sqrt(np.maximum(lead @ lead - bars * means**2, 0) / max(bars - 1, 1))
+    deviations = np.sqrt(np.maximum(dot(lead, lead) - bars * means**2, 0) / max(bars - 1, 1))
     return (
         np.where(deviations < ROUNDING, 0, means) / deviations.clip(ROUNDING) * np.sqrt(bars_per_year)
     ).tolist()

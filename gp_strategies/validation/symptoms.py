@@ -3,7 +3,7 @@
 import numpy as np
 
 from gp_strategies.market.prices import Prices
-from gp_strategies.trading.ratios import ROUNDING
+from gp_strategies.trading.ratios import ROUNDING, dot
 
 CLEAR = 3.0  # standard errors
 STRONG = 0.18  # a correlation between one move and the next that no liquid market leaves standing
@@ -46,7 +46,7 @@ def _reverse(gaps: np.ndarray) -> bool:
     for span in SPANS:
         # The spans overhang both ends, or one large gap near an end would seem to be undone.
         sums = np.convolve(gaps - gaps.mean(), np.ones(span))
-        ratio = sums @ sums / (span * len(gaps) * gaps.var())
+        ratio = dot(sums, sums) / (span * len(gaps) * gaps.var())
         error = np.sqrt(4 * span / (3 * len(gaps)))  # of its logarithm, if the gaps are independent
         if ratio < min(UNDONE, np.exp(-CLEAR * error)):
             return True
@@ -56,4 +56,4 @@ def _reverse(gaps: np.ndarray) -> bool:
 def _t_statistic(first: np.ndarray, second: np.ndarray) -> float:
     """Of their covariance, allowing for volatility that changes."""
     products = (first - first.mean()) * (second - second.mean())
-    return float(products.sum() / max(np.sqrt(products @ products), ROUNDING))
+    return float(products.sum() / max(np.sqrt(dot(products, products)), ROUNDING))

@@ -1,5 +1,10 @@
 """The account against known answers, a slow simulator, backtesting.py and empyrical."""
 
+import os
+import subprocess
+import sys
+from pathlib import Path
+
 import empyrical
 import numpy as np
 import pandas as pd
@@ -227,3 +232,19 @@ def test_a_hole_in_the_dates_counts_in_the_yearly_return():
     closes = pd.Series(100 * 1.1 ** (np.arange(49) / 12), months).drop(months[13:37])
     closes.iloc[1] = closes.iloc[0]
     assert gps.backtest("LONG", closes, settings=FREE).strategy.annual_return_pct == pytest.approx(10)
+
+
+def test_the_measures_do_not_depend_on_the_number_of_threads():
+    program = (
+        "import gp_strategies as gps; from tests.made_up import random_bars\n"
+        "print(repr(gps.backtest('LONG if RSI(3) < 40 else FLAT', random_bars(40_000, freq='h')).strategy))"
+    )
+    one, two = (
+        subprocess.check_output(
+            [sys.executable, "-c", program],
+            env=os.environ | {"OPENBLAS_NUM_THREADS": threads},
+            cwd=Path(__file__).parents[2],
+        )
+        for threads in "12"
+    )
+    assert b"alpha_t" in one and one == two

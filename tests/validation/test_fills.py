@@ -1,6 +1,7 @@
 """Fixed rules on made-up markets, so that no search is needed to tell a fragile lead from a sound one."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import gp_strategies as gps
@@ -147,8 +148,8 @@ def test_a_lead_made_of_locks_is_fragile_whether_or_not_a_fill_is_doubtful(untra
     assert doubt_fills(ledger_of(Prices("X", bars, 252), long)).fills_pct == untraded_bars
 
 
-def test_a_sound_edge_survives_a_few_locks(markets):
-    market = markets.planted_market(markets.trend, 0)
+def test_a_sound_edge_survives_a_few_locks(markets, families):
+    market = markets.planted_market(families.trend, 0)
     is_locked = np.arange(len(market.bars)) % 200 == 100
     market.bars[is_locked] = closes_only(market.bars)[is_locked]
     assert judged(market.bars, market.long)[0] == "edge"
@@ -205,3 +206,26 @@ def test_the_unit_of_the_prices_does_not_matter():
 @pytest.mark.parametrize("closes", [[5, 6], [5, 5], [5] * 9, [5, 6, 6, 6]])
 def test_an_order_with_no_later_price_is_never_filled(closes):
     assert doubt_fills(ledger_of(prices_from(closes, closes), [True] * len(closes))).sharpe == 0
+
+
+@pytest.mark.parametrize("days_after_the_sale", [-1, 0, 12])
+def test_a_delisting_does_not_make_a_slow_lead_fragile(days_after_the_sale):
+    rng, dates = np.random.default_rng(1), pd.bdate_range("2000-01-03", periods=5000, name="Date")
+    moves = np.repeat(rng.normal(0.0006, 0.0022, (20, 6)), 250, 0) + rng.normal(0, 0.015, (5000, 6))
+    closes = pd.DataFrame(50 * np.exp(moves.cumsum(0)), dates, list("ABDEFG"))
+    rule = "LONG if RANK(ROC(60)) == 1 else FLAT"
+    settings = {"sizing": {"together": True, "divide": "held", "rebalance": "month", "band": 0}}
+    trades = gps.backtest(rule, closes, settings=settings).trades
+    sale = trades[trades.exit_time > dates[300]].iloc[0]
+    closes.loc[dates > sale.exit_time + pd.Timedelta(days=days_after_the_sale), sale.symbol] = np.nan
+    checked = gps.check(rule, closes, settings=settings)
+    assert checked.verdict == "edge"
+    assert checked.doubt.sharpe == pytest.approx(checked.strategy.sharpe, abs=0.15)
+
+
+def test_a_ruin_while_a_held_symbol_is_on_holiday_is_judged():
+    closes = pd.DataFrame({"AA": random_bars(300, 1).Close, "BB": random_bars(300, 2).Close})
+    closes.iloc[-5:, 0] *= 1.7 ** np.arange(1, 6)
+    closes.iloc[-8:, 1] = np.nan
+    checked = gps.check("SHORT", closes, settings={"sizing": {"together": True, "rebalance": "month"}})
+    assert (checked.strategy.final_equity, checked.verdict) == (0, "no evidence")
