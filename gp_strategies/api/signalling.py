@@ -74,7 +74,8 @@ def book(
     strategy = as_strategy(rule)
     in_force = load_settings(changes=settings, base=strategy.settings)
     symbols = symbols_for(strategy, prices, in_force, any_bar_size, together=True)
-    own = None if holdings is None else Holdings(*read_holdings(holdings, [one.symbol for one in symbols]))
+    names = [one.symbol for one in symbols]
+    own = None if holdings is None else Holdings(*read_holdings(holdings, names, in_force.data.decimal))
     return _signals(strategy, symbols, in_force, own, is_book=True)
 
 

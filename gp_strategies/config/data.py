@@ -36,7 +36,9 @@ class Data(Section):
         "stop", description="At an overnight gap as large as a split's: stop, or skip that night's move."
     )
     columns: dict[str, str | int] = Field(
-        {}, description='Column names or numbers (from 1) that are not recognised, as {close = "Last"}.'
+        {},
+        description='Column names or numbers (from 1) that are not recognised, as {close = "Last"}. '
+        '{symbol = "header"} reads each column as the closes of a symbol.',
     )
     date_format: str | None = Field(
         None, description='Spelling of the dates, as "%d/%m/%Y". Unset: inferred.'

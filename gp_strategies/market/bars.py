@@ -20,15 +20,17 @@ from gp_strategies.market.prices import COLUMNS, Prices
 from gp_strategies.market.tables import MAX_ROWS, Table
 from gp_strategies.market.ticks import SPIKE, SPIKE_IF_SKIPPING, by_role, may_have_ticks, without_bad_ticks
 from gp_strategies.market.times import MOMENT, to_times
-from gp_strategies.market.wide_tables import closes_by_symbol
+from gp_strategies.market.wide_tables import IN_HEADER, closes_by_symbol
 
 SMALLEST, LARGEST = 1e-30, 1e30
 
 
 def table_prices(table: Table, data: Data, is_input: bool = False) -> list[Prices]:
     """One result for each symbol, in alphabetical order. An input is spared the checks that prices need."""
-    wide = closes_by_symbol(table, data)
+    wide = closes_by_symbol(table, data, is_input)
     header = wide or table.header
+    if wide or data.columns.get("symbol") == IN_HEADER:  # The header now says it all.
+        data = data.model_copy(update={"columns": {}})
     names, tickers = np.array(header.names, object), np.array(header.tickers, object)
     found: dict[str, list[Prices]] = {}
     priced = {ticker for name, ticker in zip(names, tickers) if role_of(name)} - {""}

@@ -1,7 +1,7 @@
 """Cells as text and as numbers."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from numbers import Real
 
@@ -17,6 +17,7 @@ BLANK = r"(?i)^(|null|nan|nat|none|nil|n/?[ad]|n\.a\.|<na>|[-–—.?]+|#[\pL/0]
 CURRENCY = r"(?:[A-Z]{0,2}\p{Sc}|[A-Z]{3}|zł|kr\.?|Rs\.?|руб\.?|元|円|원)"  # noqa: RUF001
 SPACING = r"[\pZ\s'’]"  # noqa: RUF001
 MULTIPLES = {"K": 1e3, "k": 1e3, "M": 1e6, "m": 1e6, "B": 1e9, "b": 1e9, "T": 1e12, "万": 1e4, "亿": 1e8}
+TWO_WAYS = "has a decimal mark or a thousands mark."
 
 _NUMBER = re.compile(
     r"[^\w\s]{0,2}(?:[A-Z]{1,2}\$|[A-Z]{3} )? ?\d(?:[\d.,'\u2019\s]*\d)?(?:[eE][-+]?\d+)?\s?\D{0,4}"
@@ -100,26 +101,41 @@ def _proof(mark: str, group: str) -> str:
 
 
 def decimal_mark(columns: Iterable[pd.Series]) -> str:
-    """The mark that some cell proves, such as 1,5 or 1.234,5 or 1.234.567. Only 1,234 proves nothing."""
+    """The mark that some cell proves, or else the point, unless a cell reads two ways."""
     texts = [_typed(column) for column in columns if column.dtype.kind not in "iuf"]
-    if not texts:
-        return "."
+    if texts and (mark := proven_mark(texts)):
+        return mark
+    for text in map(as_text, texts):
+        refuse(reads_two_ways(text), text, f"{TWO_WAYS} Set data.decimal to '.' or ','.")
+    return "."
+
+
+def proven_mark(texts: Sequence[pd.Series]) -> str | None:
+    """As by 1,5 or 1.234,5 or 1.234.567. Only 1,234 proves nothing."""
     for rows in (200, None):
         cells = as_text(pd.concat([text.iloc[:rows] for text in texts]))
         cells = cells.str.replace(r"^\D+|\D+$|[eE].*", "", regex=True)
         votes = {mark: matches(cells, _proof(mark, group)).sum() for mark, group in (".,", ",.")}
         if any(votes.values()):
             return max(votes, key=votes.__getitem__)
-    for text in map(as_text, texts):
-        doubtful = text.str.contains(",", regex=False)
-        # 1.234 is a decimal, unless it stands beside whole numbers of three digits, as in 998 then 1.002.
-        if matches(text, r"^\d{3}$").any():
-            doubtful |= matches(text, r"^\d\.\d{3}$")
-        refuse(doubtful, text, "has a decimal mark or a thousands mark. Set data.decimal to '.' or ','.")
-    return "."
+    return None
 
 
-def to_numbers(column: pd.Series, role: str, mark: str) -> pd.Series:
+def reads_two_ways(text: pd.Series) -> pd.Series:
+    """For a column that proves no mark."""
+    doubtful = text.str.contains(",", regex=False)
+    # 1.234 is a decimal, unless it stands beside whole numbers of three digits, as in 998 then 1.002.
+    if matches(text, r"^\d{3}$").any():
+        doubtful |= matches(text, r"^\d\.\d{3}$")
+    return doubtful
+
+
+def to_numbers(
+    column: pd.Series,
+    role: str,
+    mark: str,
+    advice: str = "Correct the cell, or set data.decimal or data.columns.",
+) -> pd.Series:
     """A column as float64, NaN where blank."""
     if column.dtype.kind in "iuf":
         numbers = column.astype(float)
@@ -133,8 +149,7 @@ def to_numbers(column: pd.Series, role: str, mark: str) -> pd.Series:
     refuse(
         ~is_blank(unread),
         unread,
-        f"in the {role} column is not a number with {mark!r} as its decimal mark. "
-        "Correct the cell, or set data.decimal or data.columns.",
+        f"in the {role} column is not a number with {mark!r} as its decimal mark. {advice}",
     )
     return numbers
 
@@ -145,9 +160,13 @@ def _parse(text: pd.Series, mark: str) -> pd.Series:
         with suppress(pa.ArrowInvalid):
             return cast_numbers(text if mark == "." else text.str.replace(",", "."))
     compact = pc.replace_substring_regex(arrow(text), SPACING, "").to_pandas().set_axis(text.index)
+    compact = compact.str.replace("\u2212", "-")
+    if compact.str.startswith(("-", "+")).any():  # -$5 is $-5
+        compact = pc.replace_substring_regex(arrow(compact), rf"^([-+])({CURRENCY})", r"\2\1")
+        compact = compact.to_pandas().set_axis(text.index)
     whole = rf"\d+|[1-9]\d{{0,2}}(?:[{group}]\d{{2,3}})*[{group}]\d{{3}}"  # Indian groups have two digits.
     parts = extract(
-        compact.str.replace("\u2212", "-"),
+        compact,
         rf"^{CURRENCY}?(?P<digits>[-+]?(?:(?:{whole})(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][-+]?\d+)?)"
         rf"(?:{CURRENCY}|(?P<multiple>[{''.join(MULTIPLES)}]))?$",
     )

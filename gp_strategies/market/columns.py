@@ -15,7 +15,9 @@ from gp_strategies.errors import InputError, unknown
 from gp_strategies.market.cells import as_text, is_number, is_time
 
 OHLC = ("open", "high", "low", "close")
+PRICE_ROLES = (*OHLC, "adj_close")
 HOW_TO_NAME = "Give the columns by name or number, as --set data.columns.date=1 --set data.columns.close=5"
+IF_ALL_ARE_CLOSES = "If each is a symbol's closes, set data.columns.symbol=header"
 
 
 def plain(name: str) -> str:
@@ -63,11 +65,20 @@ def role_of(name: str) -> str | None:
     return meaning[0] if meaning else None
 
 
+def may_be_ticker(name: str) -> bool:
+    """Of a name with a role, as C, LOW and NAV. A price file may well have "open", so words need capitals."""
+    return bool(re.fullmatch(r"[a-z]|[A-Z]{1,4}([-.][A-Z]{1,3})?", name)) and name not in (
+        "DATE",
+        "HIGH",
+        "LAST",
+    )
+
+
 def find_columns(
     names: Sequence[str], cells: pd.DataFrame, data: Data, notes: list[str]
 ) -> dict[str, pd.Series]:
     """The column for each role that is present. `date` and `close` always are."""
-    chosen = {role: _position(role, given, names) for role, given in _settings(data).items()}
+    chosen = {role: position(role, given, names) for role, given in _settings(data).items()}
     if not any(names) and not chosen:
         chosen = _by_position(cells)
         notes.append(f"No header: the columns were read as {', '.join(chosen)}.")
@@ -95,7 +106,7 @@ def _settings(data: Data) -> dict[str, str | int]:
     return {roles[plain(key)]: given for key, given in data.columns.items()}
 
 
-def _position(role: str, given: str | int, names: Sequence[str]) -> int:
+def position(role: str, given: str | int, names: Sequence[str]) -> int:
     if isinstance(given, int):
         if not 1 <= given <= len(names):
             raise InputError(f"data.columns.{role} is {given}, but the columns are 1 to {len(names)}.")
@@ -141,10 +152,10 @@ def _fill_gaps(chosen: dict[str, int], names: Sequence[str], cells: pd.DataFrame
             chosen["close"] = chosen["adj_close"]
         elif len(unnamed) == 1:
             chosen["close"] = unnamed[0]
-    for role in ("date", "close"):
+    for role, advice in (("date", HOW_TO_NAME), ("close", f"{HOW_TO_NAME}. {IF_ALL_ARE_CLOSES}")):
         if role not in chosen:
             raise InputError(
-                f"found no {role} column among: {_listed(names)}. {HOW_TO_NAME}. If the names look garbled, "
+                f"found no {role} column among: {_listed(names)}. {advice}. If the names look garbled, "
                 "set data.encoding."
             )
 

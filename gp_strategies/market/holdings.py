@@ -10,23 +10,36 @@ import pandas as pd
 
 from gp_strategies.errors import InputError, unknown
 from gp_strategies.files import MAX_TOML_BYTES, encoding_of
-from gp_strategies.market.cells import decimal_mark, to_numbers
+from gp_strategies.market.cells import (
+    TWO_WAYS,
+    is_number,
+    is_time,
+    matches,
+    proven_mark,
+    reads_two_ways,
+    refuse,
+    to_numbers,
+)
 from gp_strategies.market.columns import plain, role_of
 
 CASH = "cash"
 QUANTITIES = ("shares", "quantity", "qty", "position", "units")
 NOT_HELD = ("", "Total", "Account Total")
-ACCOUNTANTS_MINUS = r"^\((.+)\)$|^(.+)-$"  # (30) and 30-
+ACCOUNTANTS_SPELLINGS = {
+    r"(\d[.,])-+": r"\g<1>00",  # 30,- is a round sum, and no debt
+    r"^(\D*)\((.+)\)(\D*)$": r"-\1\2\3",  # (30), ($30) and $(30)
+    r"^(.*\d\D*)-(\D*)$": r"-\1\2",  # 30-
+}
 LAYOUT = "It needs the columns symbol and shares, and a row named cash."
 
 
 def read_holdings(
-    source: Mapping[str, float] | str | Path, symbols: Sequence[str]
+    source: Mapping[str, float] | str | Path, symbols: Sequence[str], decimal: str | None = None
 ) -> tuple[dict[str, float], float]:
     """Signed shares by symbol, and the cash. Names are matched in any letter case, and repeats add up."""
     spellings = {symbol.casefold(): symbol for symbol in symbols} | {CASH: CASH}
     found: dict[str, float] = {}
-    for name, number in _rows(Path(source)) if isinstance(source, str | Path) else source.items():
+    for name, number in _rows(Path(source), decimal) if isinstance(source, str | Path) else source.items():
         # The exact spelling goes first, since CASH is also a ticker.
         if (known := name if name in symbols else spellings.get(str(name).casefold())) is None:
             raise unknown(
@@ -42,7 +55,7 @@ def read_holdings(
     return found, found.pop(CASH)
 
 
-def _rows(path: Path) -> Iterator[tuple[str, float]]:
+def _rows(path: Path, decimal: str | None) -> Iterator[tuple[str, float]]:
     try:
         with path.open("rb") as file:
             raw = file.read(MAX_TOML_BYTES + 1)
@@ -52,15 +65,42 @@ def _rows(path: Path) -> Iterator[tuple[str, float]]:
         raise InputError(f"{path} is over the limit of {MAX_TOML_BYTES:,} bytes for holdings.")
     lines = raw.decode(encoding_of(raw), "replace").removeprefix("\ufeff").splitlines()
     try:
-        table = next(table for separator in "\t;,|" if (table := _below_header(lines, separator)) is not None)
-        table = table[~table["symbol"].isin(NOT_HELD)]
-        shares = table["shares"].str.replace(ACCOUNTANTS_MINUS, r"-\1\2", regex=True)
-        return zip(table["symbol"], to_numbers(shares, "shares", decimal_mark([shares])))
-    except StopIteration:
-        raise InputError(f"{path} is not a table of holdings. {LAYOUT}") from None
+        for separator in "\t;,|":
+            if (table := _below_header(lines, separator)) is not None:
+                table = table[~table["symbol"].isin(NOT_HELD)]
+                return zip(table["symbol"], _shares(table, separator, decimal))
     except (InputError, csv.Error) as error:
-        # The data settings that a price file's error offers don't apply here.
-        raise InputError(f"{path}: {error}".replace(", or set data.decimal or data.columns", "")) from None
+        raise InputError(f"{path}: {error}") from None
+    raise InputError(f"{path} is not a table of holdings. {LAYOUT}")
+
+
+def _shares(table: pd.DataFrame, separator: str, decimal: str | None) -> pd.Series:
+    shares = table["shares"]
+    for spelling, usual in ACCOUNTANTS_SPELLINGS.items():
+        shares = shares.str.replace(spelling, usual, regex=True)
+    mark = proven_mark([shares]) or _unproven_mark(table, separator, decimal)
+    return to_numbers(shares, "shares", mark, "Correct the cell.")
+
+
+def _unproven_mark(table: pd.DataFrame, separator: str, decimal: str | None) -> str:
+    """A few rows often prove no mark, so the rest of the file has a say, and so has `data.decimal`."""
+    shares = table["shares"]
+    sums = shares[matches(shares, r"\p{Sc}")]
+    doubtful = reads_two_ways(shares)
+    # Semicolons go with decimal commas, and sums of money don't have three decimals.
+    doubtful |= shares.str.contains(r"\d\.\d") & ((separator == ";") | shares.isin(sums))
+    if not doubtful.any():
+        return "."
+    if mark := proven_mark([table["figures"].explode()]):
+        return mark
+    signs = {
+        ".": decimal == "." or separator == "," or sums.str.contains(r"\d,\d").any(),
+        ",": decimal == "," or sums.str.contains(r"\d\.\d").any(),
+    }
+    if signs["."] == signs[","]:
+        advice = "Write thousands without a mark, as 1200, and add a 0 to three decimals, as 1.2000."
+        refuse(doubtful, shares, f"{TWO_WAYS} {advice}")
+    return "." if signs["."] else ","
 
 
 def _below_header(lines: Sequence[str], separator: str) -> pd.DataFrame | None:
@@ -77,6 +117,8 @@ def _below_header(lines: Sequence[str], separator: str) -> pd.DataFrame | None:
                     f"row {wider[0]} has more cells than the header. Put quotes around a number with a comma."
                 )
             body = [[*row, *[""] * len(header)] for row in rows[number + 1 :]]
+            figures = [[cell for cell in row if is_number(cell) and not is_time(cell)] for row in body]
             cells = {"symbol": [row[names[0]] for row in body], "shares": [row[sizes[0]] for row in body]}
-            return pd.DataFrame(cells, range(number + 2, len(rows) + 1), dtype="str")
+            table = pd.DataFrame(cells, range(number + 2, len(rows) + 1), dtype="str")
+            return table.assign(figures=pd.Series(figures, table.index, object))
     return None

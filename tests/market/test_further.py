@@ -111,6 +111,18 @@ def closes_of(names):
         ["spy", "c", "gld"],
         ["Gold", "Crude oil", "S&P 500"],
         [*"COLVTH", "LOW", "OPEN", *"ABDEFGIJK"],
+        ["AAPL", "MSFT", "NAV", "IBM", "F", "GM"],
+        ["AAPL", "C", "NAV", "O", "IBM", "F"],
+        ["C", "V", "JPM"],
+        ["C", "T", "V"],
+        ["c", "t", "v"],
+        ["T", "V"],
+        ["hd", "low", "wmt", "tgt", "cost"],
+        ["C", "LOW", "HD"],
+        ["BTC-USD", "T-USD", "ETH-USD"],
+        ["10107", "14593"],
+        ["600519", "000001", "600036"],
+        ["SPY", "600519", "7203"],
     ],
     ids=str,
 )
@@ -128,11 +140,74 @@ def test_a_wide_table_gives_a_symbol_for_each_column(read_all, names):
 
 
 @pytest.mark.parametrize(
-    "names", [["Close", "SPY", "TLT"], ["NAV", "AUM"], ["last", "x", "y"], ["C", "V"]], ids=str
+    "names",
+    [
+        ["Close", "SPY", "TLT"],
+        ["NAV", "AUM"],
+        ["last", "x", "y"],
+        ["Close", "Sentiment"],
+        ["CLOSE", "SPY"],
+        ["LTP", "BID", "ASK"],
+        ["NAV", "AUM", "SPY"],
+        ["NAV", "Benchmark"],
+    ],
+    ids=str,
 )
 def test_a_lone_file_with_further_columns_is_not_wide(read, names):
     table = closes_of(names)
     np.testing.assert_array_equal(read(table.to_csv()).bars["Close"], table.iloc[:, 0])
+
+
+@pytest.mark.parametrize("names", ["CV", "OCV", "OHLCV"])
+@pytest.mark.parametrize("coins", [False, True])
+def test_letters_over_a_bar_and_its_volume_are_one_symbol(bars, read, names, coins):
+    bars["Volume"] += 0.25 * coins
+    prices = read(bars.set_axis([*"OHLCV"], axis=1)[[*names]].to_csv())
+    pd.testing.assert_frame_equal(prices.bars[["Close", "Volume"]], bars[["Close", "Volume"]])
+
+
+def test_capitals_over_figures_that_are_no_prices_are_one_symbol(bars, read):
+    table = pd.DataFrame({"NAV": bars.Close, "FLOW": bars.Close.diff(), "TER": 0.2, "CCY": "USD"})
+    np.testing.assert_array_equal(read(table.to_csv()).bars["Close"], bars.Close)
+
+
+@pytest.mark.parametrize(
+    "names",
+    [["NAV", "SPY"], ["NAV", "SPY", "TLT"], ["C", "V"], ["C", "LOW"], ["nav", "aapl", "msft", "ibm", "f"]],
+    ids=str,
+)
+def test_a_table_that_reads_both_ways_names_the_settings_that_settle_it(read_all, names):
+    table = closes_of(names)
+    with pytest.raises(gps.InputError, match=f"columns.symbol=header for .*columns.close={names[0]} for"):
+        read_all(table.to_csv())
+    [one] = read_all(table.to_csv(), columns={"close": names[0]})
+    np.testing.assert_array_equal(one.bars["Close"], table[names[0]])
+    several = read_all(table.to_csv(), columns={"symbol": "header"})
+    assert {one.symbol: one.bars["Close"].tolist() for one in several} == table.to_dict("list")
+
+
+def test_a_ticker_without_prices_leaves_the_others_several(read_all):
+    table = closes_of(["C", "T", "V", "O"]).assign(V=np.nan)
+    assert [one.symbol for one in read_all(table.to_csv())] == ["C", "O", "T"]
+
+
+def test_a_column_of_text_does_not_make_several_symbols_one(read_all):
+    with pytest.raises(gps.InputError, match="Remarks: row 2"):
+        read_all(closes_of(["C", "T", "V"]).assign(Remarks="fine").to_csv())
+
+
+def test_any_names_can_be_declared_symbols(read_all):
+    table = closes_of(["hd", "low", "nav"])
+    text = table.rename_axis("When").reset_index().iloc[:, ::-1].to_csv(index=False)
+    several = read_all(text, columns={"symbol": "header", "date": "When"})
+    assert {one.symbol: one.bars["Close"].tolist() for one in several} == table.to_dict("list")
+
+
+@pytest.mark.parametrize("label", ["", "Datum", "permno"])
+def test_codes_head_their_closes_whatever_heads_the_dates(read_all, label):
+    table = closes_of(["10107", "14593"]).rename_axis(label)
+    for text in (table.to_csv(), "Closes\n\n" + table.to_csv(sep=";", decimal=",")):
+        assert {one.symbol: one.bars["Close"].tolist() for one in read_all(text)} == table.to_dict("list")
 
 
 def test_a_bar_under_single_letters_after_many_columns_is_one_symbol(bars, read):

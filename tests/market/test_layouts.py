@@ -192,6 +192,46 @@ def test_several_symbols(bars, tmp_path, form):
         assert_frame_equal(prices.bars, frames[prices.symbol])
 
 
+@pytest.mark.parametrize("form", ["frame", "csv", "xlsx", "joined"])
+@pytest.mark.parametrize("tickers_first", [False, True])
+@pytest.mark.parametrize("fields", [["Open", "High", "Low", "Close", "Volume"], ["Open", "Close"]], ids=len)
+def test_tickers_that_spell_roles_are_still_tickers(bars, tmp_path, form, tickers_first, fields):
+    tickers = ["AAPL", "C", "DAY", "H", "LOW", "NAV", "O", "T", "V"]
+    frames = {ticker: bars[fields] + at for at, ticker in enumerate(tickers)}
+    source = table = pd.concat(frames, axis=1, names=["Ticker", "Price"])
+    if not tickers_first:
+        source = table = table.swaplevel(axis=1).sort_index(axis=1)
+    if form == "joined":
+        table.columns = table.columns.map("_".join)
+    if form == "xlsx":
+        table.to_excel(source := tmp_path / "all.xlsx")
+    elif form != "frame":
+        table.to_csv(source := tmp_path / "all.csv")
+    found = read_prices(source, Data())
+    assert [prices.symbol for prices in found] == tickers
+    for prices in found:
+        assert_frame_equal(prices.bars[fields], frames[prices.symbol])
+
+
+@pytest.mark.parametrize("field", ["Close", "Adj Close"])
+@pytest.mark.parametrize("tickers", [["C"], ["C", "O"], ["000001", "600519"]], ids=str)
+def test_a_download_of_one_field(bars, read_all, field, tickers):
+    closes = {(field, ticker): bars.Close + at for at, ticker in enumerate(tickers)}
+    table = pd.concat(closes, axis=1, names=["Price", "Ticker"])
+    for frame in (table, table.swaplevel(axis=1)):
+        for found in (read_prices(frame, Data()), read_all(frame.to_csv())):
+            assert [prices.symbol for prices in found] == tickers
+            assert found[-1].bars["Close"].tolist() == pytest.approx(table.iloc[:, -1].tolist())
+
+
+def test_a_download_with_a_separator_after_each_line(bars, read):
+    assert_frame_equal(read(downloaded(ABC=bars).to_csv(lineterminator=",\n")).bars, bars)
+
+
+def test_a_title_that_names_a_ticker_and_a_field_is_no_header(bars, read):
+    assert_frame_equal(read("Ticker,ABC\nField,Close\n" + bars.to_csv(header=False)).bars, bars)
+
+
 def test_a_ticker_that_failed_to_download_is_left_out(bars):
     [prices] = read_prices(downloaded(ABC=bars, GONE=bars * float("nan")), Data())
     assert prices.notes == ("Left out GONE: no prices.",)

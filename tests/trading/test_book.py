@@ -121,6 +121,42 @@ def test_holdings_are_read_as_people_save_them(text, tmp_path):
     assert read_holdings(file, ["A", "B"]) == ({"A": 1200.5, "B": -3}, 100)
 
 
+@pytest.mark.parametrize(
+    ("text", "decimal", "shares", "cash"),
+    [
+        ("symbol,shares\nA,2.125\ncash,120", None, 2.125, 120),
+        ('symbol,shares\nA,"1,200"\ncash,15000', None, 1200, 15000),
+        ('symbol,shares\nA,10\ncash,"$15,000"', None, 10, 15000),
+        ("symbol\tshares\nA\t1,200\ncash\t$15,000", None, 1200, 15000),
+        ("symbol;shares\nA;10\ncash;15.000 €", None, 10, 15000),
+        ("symbol;shares\nA;1.200\ncash;15.000,-", None, 1200, 15000),
+        ('symbol,shares,last\nA,"1,200","35,20"\ncash,5', None, 1.2, 5),
+        ("symbol;shares\nA;1.200\ncash;5", ",", 1200, 5),
+        ("symbol;shares\nA;1.200\ncash;5", ".", 1.2, 5),
+        ("symbol;shares\nA;1.2000\ncash;5", None, 1.2, 5),
+        ("symbol,shares\nA,2.5\ncash,5", ",", 2.5, 5),
+    ],
+)
+def test_the_decimal_mark_of_holdings(text, decimal, shares, cash, tmp_path):
+    (file := tmp_path / "held.csv").write_text(text, encoding="utf-8")
+    assert read_holdings(file, ["A"], decimal) == ({"A": shares}, cash)
+
+
+@pytest.mark.parametrize(
+    "debt",
+    ["-$1,200.50", "$-1,200.50", "($1,200.50)", "$ (1,200.50)", "$1,200.50-", "1.200,50- €", "-EUR 1200.5"],
+)
+def test_a_margin_balance(debt, tmp_path):
+    (file := tmp_path / "held.csv").write_text(f'symbol,shares\ncash,"{debt}"\n', encoding="utf-8")
+    assert read_holdings(file, []) == ({}, -1200.5)
+
+
+def test_the_decimal_setting_reaches_the_holdings(tmp_path):
+    (file := tmp_path / "held.csv").write_text("symbol;shares\ncash;5.000\n")
+    [one] = gps.book("LONG", market(A=[100, 100]), holdings=file, settings=FREE | {"data.decimal": ","})
+    assert one.shares_to_trade == pytest.approx(50)
+
+
 def test_the_ticker_cash_is_told_from_the_cash():
     assert read_holdings(pd.Series({"CASH": 2, "cash": 9}), ["CASH"]) == ({"CASH": 2}, 9)
 
@@ -132,6 +168,10 @@ def test_the_ticker_cash_is_told_from_the_cash():
         ("symbol,shares\nZ,1\ncash,0\n", "Give its prices too"),
         ("symbol,shares\nA,\ncash,0\n", "no number for A"),
         ("symbol,shares\nA,1,200\ncash,0\n", "row 2 has more cells"),
+        ("symbol;shares\nA;1.200\ncash;0\n", "row 2: '1.200' has a decimal mark or .* Write thousands"),
+        ("symbol,shares\nA,1\ncash,$150.125\n", "row 3: .* has a decimal mark or"),
+        ("symbol,shares\nA,ten\ncash,0\n", "row 2: 'ten' .* Correct the cell.$"),
+        ("symbol,shares\nA,1\ncash,-$-5\n", "row 3: .* is not a number"),
         ("A,1\ncash,0\n", "not a table of holdings"),
         ("", "not a table of holdings"),
     ],
