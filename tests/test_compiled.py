@@ -108,7 +108,7 @@ def test_a_plain_backtest_compiles_only_its_own_kernels_and_each_once(tmp_path):
     kernels, messages = compiled_by(tmp_path, "backtest", "LONG if RSI(5) < 30 else CLOSE_LONG")
     modules = {name.partition(".")[0] for name in kernels}
     assert modules == {"deciding", "following", "orders", "account", "costs", "ratios"}
-    assert "following.follow_with_exits" not in kernels
+    assert "following.exit_later" not in kernels
     assert len(kernels) == len(set(kernels))
     assert "  trading.account: " in messages
 

@@ -68,16 +68,21 @@ def book_headline(signals: Sequence[Signal]) -> str:
     return f"The book for the open after {time}: {held}; {orders or 'no'} order{'' if orders == 1 else 's'}."
 
 
+def is_shown(signal: Signal) -> bool:
+    """Whether a book has anything to say of the symbol."""
+    return signal.position != "FLAT" or signal.action != "HOLD" or bool(signal.skipped)
+
+
 def book(signals: Sequence[Signal]) -> Listing:
     """The symbols to hold or to trade, the largest first. Columns with nothing in them are left out."""
-    listed = [one for one in signals if one.position != "FLAT" or one.action != "HOLD"]
+    listed = [one for one in signals if is_shown(one)]
     listed.sort(key=lambda one: -abs(one.weight or 0))
     columns = {
         "Symbol": [one.symbol for one in listed],
         "Position": [one.position.lower() for one in listed],
         "Weight": [f"{one.weight:.1%}" if one.weight else "" for one in listed],
         "Shares now": ["" if one.shares_held is None else _shares(one.shares_held) for one in listed],
-        "Order": [_instruction(one) for one in listed],
+        "Order": [", ".join(filter(None, [_instruction(one), one.skipped])) for one in listed],
         "Shares to trade": [
             _shares(abs(one.shares_to_trade)) if one.shares_to_trade else "" for one in listed
         ],
@@ -98,6 +103,12 @@ def book_details(signals: Sequence[Signal]) -> list[str]:
             "Orders are sized at the last close. Unless you give yours to signal --holdings, the shares are "
             "the rule's own, for an equity of trading.cash."
         )
+    if any(one.skipped == "no room" for one in signals):
+        lines.append(
+            "An entry with no room within sizing.leverage is no order, and waits for the next decision."
+        )
+    if any(one.skipped == "too small" for one in signals):
+        lines.append("A weight that is too small for a share gets no position.")
     if any(isinstance(level, str) for one in signals for level in (one.stop, one.target)):
         lines.append("A new entry's stop and target are distances from its open. The others are prices.")
     if len(reasons := {one.why for one in signals}) == 1:

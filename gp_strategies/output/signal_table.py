@@ -65,7 +65,7 @@ def rows(signals: Sequence[Signal]) -> Iterator[Row]:
         if not _is_book(first):
             yield _row(first, origin, _since(first), drifts)
             continue
-        shown = [one for one in (first, *others) if one.position != "FLAT" or _has_order(one)]
+        shown = [one for one in (first, *others) if advice.is_shown(one)]
         latest, rest = max(one.time for one in (first, *others)), 1 + len(others) - len(shown)
         why = [f"Not shown: {rest} flat, with no order."] if rest else []
         if all(one.abstains for one in (first, *others)):
@@ -128,6 +128,8 @@ def _row(one: Signal, origin: list[str], since: list[str], drifts: bool) -> Row:
         order = ["no order"] if one.abstains else ["no order", f"stay {one.position.lower()}"]
     if one.shares_to_trade:
         order.append(f"{amount(abs(one.shares_to_trade)).removesuffix('.00')} shares")
+    if one.skipped:
+        order.append(one.skipped)
     if one.weight and abs(one.weight) != 1:
         order.append(f"weight {one.weight:+.1%}")
     exits = [

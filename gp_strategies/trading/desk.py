@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from gp_strategies.config import Distance, Exits, Settings
+from gp_strategies.config import Distance, Exits, Settings, Sizing, Trading
 from gp_strategies.errors import InputError
 from gp_strategies.features.features import Features
 from gp_strategies.features.predicates import Indicator
@@ -18,7 +18,7 @@ from gp_strategies.rules.opcodes import Codebook
 from gp_strategies.trading.account import Book, trade
 from gp_strategies.trading.costs import Costs
 from gp_strategies.trading.exits import DELISTED, LIMIT, NO_ATR, Ranges
-from gp_strategies.trading.following import EXIT, MEMBER, TRADE, Course, Watch, follow, follow_with_exits
+from gp_strategies.trading.following import EXIT, MEMBER, TRADE, Course, Watch, follow
 from gp_strategies.trading.ledger import Ledger
 from gp_strategies.trading.lockstep import trade_with_exits
 from gp_strategies.trading.orders import Orders, Weighing, weigh
@@ -54,18 +54,24 @@ class Desk:
         return Stint(decisions, first, np.maximum(np.maximum(bits.ready, joins), self.ready(exits)), exits)
 
     def ledger(self, stints: Sequence[Stint], last: int) -> Ledger:
-        market, trading = self.market, self.settings.trading
-        if not any(stint.exits.given for stint in stints):
-            return trade(market, self.orders(stints, last)[0], trading)
-        orders, count = self._blank_orders(stints, last), 0
-        costs, book = Costs.of(trading, market.bars_per_year), Book.of(orders, trading.cash)
+        return self.account(stints, last, self.settings.trading)[0]
+
+    def account(self, stints: Sequence[Stint], last: int, trading: Trading) -> tuple[Ledger, np.ndarray]:
+        """With the cash and costs of `trading`. Also gives each symbol's `TRADE` after the last close."""
+        market, orders, count = self.market, self._blank_orders(stints, last), 0
         trades = np.zeros(len(market.prices), TRADE)
+        if not any(stint.exits.given for stint in stints):
+            for _, course, members, weights in self._courses(stints, orders, trades):
+                follow(course, members, trades, weights)
+                weigh(weights, course.deciding, self._weighing(course))
+            return trade(market, orders._replace(exits=self._delistings(orders.first, last)), trading), trades
+        costs, book = Costs.of(trading, market.bars_per_year), Book.of(orders, trading.cash)
         for stint, course, members, weights in self._courses(stints, orders, trades):
             watch, weighing = self._watch(stint), self._weighing(course)
             count = trade_with_exits(
-                course, members, trades, weights, watch, weighing, orders, count, costs, book
+                course, members, trades, weights, weights, watch, weighing, orders, count, costs, book
             )
-        return book.ledger(market, orders._replace(exits=orders.exits[:count]), trading)
+        return book.ledger(market, orders._replace(exits=orders.exits[:count]), trading), trades
 
     def buy_and_hold(self, first: int, last: int, joins: np.ndarray | int = 0) -> Ledger:
         shape = 1, PLANES, len(self.market.prices), -(-len(self.market.times) // 64)
@@ -73,26 +79,11 @@ class Desk:
         decisions[:, 0] = ALL  # ENTER_LONG, on every slot
         return self.ledger([Stint(decisions, first, np.maximum(joins, self.ready(NO_EXITS)))], last)
 
-    def orders(self, stints: Sequence[Stint], last: int) -> tuple[Orders, np.ndarray]:
-        """The orders if every entry is paid for, and each symbol's `TRADE` after the last close."""
-        orders, count = self._blank_orders(stints, last), 0
-        trades, has_exits = np.zeros(len(self.market.prices), TRADE), len(orders.exits) > 0
-        for stint, course, members, weights in self._courses(stints, orders, trades):
-            if has_exits:
-                watch = self._watch(stint)
-                count = follow_with_exits(course, members, trades, weights, watch, orders.exits, count)
-            else:
-                follow(course, members, trades, weights)
-            weigh(weights, course.deciding, self._weighing(course))
-        exits = self._delistings(orders.first, last)
-        exits = np.concatenate([exits, orders.exits[:count]]) if has_exits else exits
-        return orders._replace(exits=exits[np.lexsort((exits["is_later"], exits["slot"]))]), trades
-
     def _blank_orders(self, stints: Sequence[Stint], last: int) -> Orders:
         """With room for the weights, and for any exits: one for each entry, and each delisting."""
         sizing, first, symbols = self.settings.sizing, stints[0].first, len(self.market.prices)
-        resizes = self.resizes or any(len(stint.decisions) > 1 for stint in stints)
-        band = (USUAL_BAND if sizing.band is None else sizing.band) if resizes else np.inf
+        members = max(len(stint.decisions) for stint in stints)
+        band = band_of(sizing) if is_resized(sizing, symbols, members) else np.inf
         deciding = self.deciding(first, last)
         room = (len(deciding) + 1) * symbols if any(stint.exits.given for stint in stints) else 0
         weights, exits = np.empty((len(deciding), symbols)), np.empty(room, EXIT)
@@ -123,8 +114,7 @@ class Desk:
     @property
     def resizes(self) -> bool:
         """Whether even a lone rule's positions are kept near their wanted size."""
-        sizing = self.settings.sizing
-        return len(self.market.prices) > 1 or sizing.volatility is not None or sizing.band is not None
+        return is_resized(self.settings.sizing, len(self.market.prices), members=1)
 
     def deciding(self, first: int, last: int) -> np.ndarray:
         """A window's first close, and the first of each period after it."""
@@ -213,12 +203,7 @@ class Desk:
 
     @cached_property
     def _period_starts(self) -> np.ndarray:
-        rebalance, times = self.settings.sizing.rebalance, self.market.times
-        if rebalance == "bar":
-            return np.arange(len(times))
-        return np.flatnonzero(
-            np.diff(times.to_period(rebalance[0].upper()).asi8, prepend=np.iinfo(np.int32).min)
-        )
+        return period_starts(self.market.times, self.settings.sizing.rebalance)
 
     @cached_property
     def _bar_ranges(self) -> Ranges:
@@ -236,10 +221,29 @@ class Desk:
     def _delistings(self, first: int, last: int) -> np.ndarray:
         until = self.listed_until(last)
         ended = np.flatnonzero((first < until) & (until < last))
+        ended = ended[until[ended].argsort(kind="stable")]
         closes = self.market.quotes.closes[until[ended], ended]
         return np.array(
             [(until[symbol], True, symbol, 0, DELISTED, close) for symbol, close in zip(ended, closes)], EXIT
         )
+
+
+def is_resized(sizing: Sizing, symbols: int, members: int) -> bool:
+    """Whether positions are kept near their wanted size."""
+    return symbols > 1 or members > 1 or sizing.volatility is not None or sizing.band is not None
+
+
+def band_of(sizing: Sizing) -> float:
+    """For positions that are resized."""
+    return USUAL_BAND if sizing.band is None else sizing.band
+
+
+def period_starts(times: pd.DatetimeIndex, rebalance: str) -> np.ndarray:
+    """Every slot, or the first of each week or month."""
+    if rebalance == "bar":
+        return np.arange(len(times))
+    periods = times.to_period(rebalance[0].upper()).asi8
+    return np.flatnonzero(np.diff(periods, prepend=np.iinfo(np.int32).min))
 
 
 def _ends_day(times: pd.DatetimeIndex) -> np.ndarray:

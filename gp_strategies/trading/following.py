@@ -70,32 +70,6 @@ def follow(course: Course, members: np.ndarray, trades: np.ndarray, sides: np.nd
             sides[close, symbol] = side
 
 
-@kernel()
-def follow_with_exits(
-    course: Course,
-    members: np.ndarray,
-    trades: np.ndarray,
-    sides: np.ndarray,
-    watch: Watch,
-    exits: np.ndarray,
-    count: int,
-) -> int:
-    """As if every entry were paid for. Also adds to the first `count` of `exits`, and gives their number."""
-    for symbol in range(len(trades)):
-        own, trade, close = members[symbol], trades[symbol], 0
-        for slot in range(course.first, course.stop):
-            decides = close < len(course.deciding) and course.deciding[close] == slot
-            side = side_after(course, slot, decides, symbol, own, trade, watch.plan)
-            if decides:
-                sides[close, symbol] = side
-                close += 1
-            if slot < course.last:
-                count = exit_at_open(slot + 1, symbol, own, trade, watch, exits, count)
-                held = side_if_filled(slot + 1, symbol, trade, watch)
-                count = exit_later(slot + 1, symbol, held, own, trade, watch, exits, count)
-    return count
-
-
 @kernel(forceinline=True)
 def side_after(
     course: Course, slot: int, decides: bool, symbol: int, members: np.ndarray, trade: Any, plan: np.ndarray

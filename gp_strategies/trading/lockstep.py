@@ -23,6 +23,7 @@ def trade_with_exits(
     course: Course,
     members: np.ndarray,
     trades: np.ndarray,
+    sides: np.ndarray,
     weights: np.ndarray,
     watch: Watch,
     weighing: Weighing,
@@ -31,8 +32,9 @@ def trade_with_exits(
     costs: Costs,
     book: Book,
 ) -> int:
-    """Writes the stint's `weights`, adds to the first `count` of `orders.exits`, and gives their number.
+    """Adds to the first `count` of `orders.exits`, and gives their number.
 
+    It writes the stint's `sides` and then its `weights`, so one array serves if the sides aren't wanted.
     After a ruin the orders go on as if all were filled, since an account with lower costs may trade them.
     """
     quotes, exits, close, is_waiting = watch.quotes, orders.exits, 0, True
@@ -42,7 +44,7 @@ def trade_with_exits(
             own, trade = members[symbol], trades[symbol]
             side = side_after(course, slot, decides, symbol, own, trade, watch.plan)
             if decides:
-                weights[close, symbol] = side
+                sides[close, symbol] = weights[close, symbol] = side
             if bar <= course.last:
                 count = exit_at_open(bar, symbol, own, trade, watch, exits, count)
         if decides:

@@ -12,17 +12,24 @@ from gp_strategies.errors import InputError
 from gp_strategies.market.prices import bars_before
 from gp_strategies.market.splits import overnight_gaps, split_like
 from gp_strategies.records import Record, finite, spoken
-from gp_strategies.trading.account import DUST, trade
-from gp_strategies.trading.costs import Costs, cost_a_share, tradable_shares
+from gp_strategies.trading.account import DUST, Book, fill_orders, trade
+from gp_strategies.trading.costs import Costs, tradable_shares
 from gp_strategies.trading.drift import Drift
 from gp_strategies.trading.exits import levels
 from gp_strategies.trading.explaining import Explainer
+from gp_strategies.trading.ledger import Ledger
 from gp_strategies.trading.metrics import Metrics
 from gp_strategies.trading.orders import Orders
 from gp_strategies.trading.replay import Replay
 
 NO_RULE = "The search found no rule, so there is nothing to act on."
 DELISTED = "Its prices have ended, so the rule no longer holds it."
+SKIPPED = {
+    "no room": "But there is no room for the entry within sizing.leverage. It waits for the next decision.",
+    "too small": "But its weight is too small for a share, so it has no position.",
+}
+# The replay pays no costs, so that a signal never turns on whether its cash could pay for a share.
+COSTLESS = Trading(fee=0)
 POSITIONS = {1: "LONG", 0: "FLAT", -1: "SHORT"}
 RECENT_BARS = 60  # in which a missed split would still bend most indicators
 
@@ -43,6 +50,7 @@ class Signal(Record):
     target_distance: float | None = None
     shares_held: float | None = None  # These two are for a book, and sized at the last close.
     shares_to_trade: float | None = None
+    skipped: Literal["no room", "too small"] | None = None  # why it is flat though the rule is not
     why: str
     abstains: bool = False  # there is no advice, whatever the user holds
     verdict: str | None = None
@@ -79,7 +87,8 @@ def next_signals(
     # The dates in use are those that a search would use.
     start = settings.first_date(market.times[-1])
     notes = replay.notes(bars_before(market.times, start) if start else 0)
-    orders, trades = replay.desk.orders([replay.stint], last)
+    ledger, trades = replay.desk.account([replay.stint], last, COSTLESS)
+    orders = ledger.orders
     explainer, listed = Explainer(replay, orders, trades), replay.desk.listed_until(last) == last
     is_book = is_book or len(market.prices) > 1
     if holdings:
@@ -88,7 +97,7 @@ def next_signals(
     elif no_order == NO_RULE:
         shares, equity = np.zeros(len(listed)), settings.trading.cash
     else:
-        shares, equity = _replayed_book(replay, orders, is_book)
+        shares, equity = _replayed_book(replay, ledger, is_book)
     no_order = no_order or doubt_on_prices(replay)
     held = np.sign(shares).astype(int)
     abstains = np.array(
@@ -96,13 +105,21 @@ def next_signals(
     )
     sides = np.where(abstains, held, trades["ordered"] * listed)
     weights = np.where(abstains, np.nan, np.where(sides, _latest(orders.weights), 0))
-    changes = _shares_to_trade(replay, orders, weights, shares, equity) if is_book else None
+    if is_book:
+        joins_late = bool(holdings or ledger.totals["ruined_at"])
+        changes = _shares_to_trade(replay, orders, weights, shares, equity, joins_late)
+    is_flat = shares + changes == 0 if is_book else weights == 0
     signals: list[Signal] = []
     for symbol in np.flatnonzero(listed | (held != 0)).tolist():
-        prices, side, advice = market.prices[symbol], int(sides[symbol]), {}
+        prices, side, weight = market.prices[symbol], int(sides[symbol]), weights[symbol]
+        why = no_order or (explainer.why(symbol) if listed[symbol] else DELISTED)
+        advice: dict[str, Any] = {}
+        if side and is_flat[symbol]:
+            advice["skipped"] = skipped = _why_skipped(replay, symbol, weight * equity)
+            side, weight, why = 0, 0.0, f"{why} {SKIPPED[skipped]}"
         if not abstains[symbol]:
-            advice = {"weight": weights[symbol], **_levels(replay, symbol, side, trades)}
-        if changes is not None:
+            advice |= {"weight": weight, **_levels(replay, symbol, side, trades)}
+        if is_book:
             advice |= {"shares_held": shares[symbol], "shares_to_trade": changes[symbol]}
         signals.append(
             Signal(
@@ -110,7 +127,7 @@ def next_signals(
                 time=prices.stamp(-1),
                 position=POSITIONS[side],
                 action=_action(held[symbol], side),
-                why=no_order or (explainer.why(symbol) if listed[symbol] else DELISTED),
+                why=why,
                 abstains=bool(abstains[symbol]),
                 warnings=_warnings(replay, symbol, listed[symbol]),
                 notes=[] if signals else notes,
@@ -135,47 +152,43 @@ def _latest(weights: np.ndarray) -> np.ndarray:
 
 
 def _shares_to_trade(
-    replay: Replay, orders: Orders, weights: np.ndarray, shares: np.ndarray, equity: float
+    replay: Replay, orders: Orders, weights: np.ndarray, shares: np.ndarray, equity: float, joins_late: bool
 ) -> np.ndarray:
-    """What the account would trade if each open were its last close. A weight of NaN is no order."""
+    """What the account would trade if each open were its last close. A weight of NaN is no order.
+
+    Only an account that `joins_late` enters between decisions. The replay's had its open, and found no room.
+    """
     if equity <= 0:
         raise InputError(f"The holdings are worth {equity:,.2f} in all, so no order can be sized.")
-    quotes, costs = replay.market.quotes, Costs.of(replay.settings.trading, replay.market.bars_per_year)
-    closes = quotes.closes[replay.last]
-    wanted = weights * equity / closes
+    quotes, last = replay.market.quotes, replay.last
+    closes = quotes.closes[last]
     # A decision's resizing waits for the symbol's next open, and is not made up for later.
-    is_due = quotes.tradable[orders.deciding[-1] + 1 :].sum(axis=0) == 0
-    after, adding = shares.copy(), np.zeros(len(shares))
-    for symbol in np.flatnonzero(~np.isnan(weights)):
-        want, have = wanted[symbol], shares[symbol]
-        if want * have <= 0:
-            after[symbol], adding[symbol] = 0, want
-        elif is_due[symbol] and abs(want - have) > orders.band * abs(want):
-            if abs(have) > abs(want):
-                after[symbol] = tradable_shares(want, costs)
-            else:
-                adding[symbol] = want - have
-    if adding.any():
-        cuts = after - shares
-        left = equity - _charges(cuts, closes, costs) - np.count_nonzero([cuts, adding]) * costs.fixed_fee
-        room = max(orders.leverage * left - np.abs(after) @ closes, 0)
-        needed = np.abs(adding) @ closes + orders.leverage * _charges(adding, closes, costs)
-        after += [tradable_shares(count * min(room / needed, 1), costs) for count in adding]
-    return np.where(np.abs(after - shares) * closes > DUST * equity, after - shares, 0.0)
+    is_due = ~quotes.tradable[orders.deciding[-1] + 1 :].any(axis=0)
+    is_ordered = is_due | ((weights * shares <= 0) & ((shares != 0) | joins_late))
+    book = Book.of(orders._replace(first=last, weights=weights[None]), equity - shares @ closes)
+    book.shares[:], book.orders[is_ordered] = shares, weights[is_ordered]
+    still = quotes._replace(opens=quotes.closes, tradable=np.ones_like(quotes.tradable))
+    fill_orders(still, last, float(equity), orders, _costs(replay), book)
+    changes = book.shares - shares
+    return np.where(np.abs(changes) * closes > DUST * equity, changes, 0.0)
 
 
-def _charges(shares: np.ndarray, prices: np.ndarray, costs: Costs) -> float:
-    return sum(abs(count) * cost_a_share(price, count, costs) for count, price in zip(shares, prices))
+def _why_skipped(replay: Replay, symbol: int, wanted_value: float) -> str:
+    wanted = wanted_value / replay.market.quotes.closes[replay.last, symbol]
+    return "no room" if tradable_shares(wanted, _costs(replay)) else "too small"
 
 
-def _replayed_book(replay: Replay, orders: Orders, is_book: bool) -> tuple[np.ndarray, float]:
+def _costs(replay: Replay) -> Costs:
+    return Costs.of(replay.settings.trading, replay.market.bars_per_year)
+
+
+def _replayed_book(replay: Replay, ledger: Ledger, is_book: bool) -> tuple[np.ndarray, float]:
     """The replay's shares, scaled to an equity of `trading.cash`, and that equity.
 
-    It pays no costs, so that a signal never turns on whether its cash could pay for a share. If it loses all
-    its money it starts afresh, since the user's account is another.
+    If it loses all its money it starts afresh, since the user's account is another.
     """
-    trading, cash = Trading(fee=0), replay.settings.trading.cash
-    while slot := (ledger := trade(replay.market, orders, trading)).totals["ruined_at"]:
+    orders, cash = ledger.orders, replay.settings.trading.cash
+    while slot := ledger.totals["ruined_at"]:
         later = orders.deciding > slot
         latest = _latest(orders.weights[~later]) * _not_ended(orders, orders.deciding[~later][-1], slot)
         orders = orders._replace(
@@ -184,6 +197,7 @@ def _replayed_book(replay: Replay, orders: Orders, is_book: bool) -> tuple[np.nd
             weights=np.vstack([latest, orders.weights[later]]),
             exits=orders.exits[orders.exits["slot"] > slot],
         )
+        ledger = trade(replay.market, orders, COSTLESS)
     shares = ledger.holdings * cash / ledger.equity[-1]
     is_in_whole_shares = is_book and replay.settings.trading.shares == "whole"
     return np.trunc(shares) if is_in_whole_shares else shares, cash

@@ -21,7 +21,7 @@ from gp_strategies.rules.parsing import parse_rule
 from gp_strategies.rules.strategy import Strategy
 from gp_strategies.trading.exits import DELISTED, REASONS
 from gp_strategies.trading.replay import Replay
-from gp_strategies.trading.signals import next_signals
+from gp_strategies.trading.signals import COSTLESS, next_signals
 from tests.made_up import exit_plans, random_bars, rules, sizings, uneven_stocks
 from tests.output.exporting import (
     COMMITTEE,
@@ -201,7 +201,7 @@ def test_sides_are_what_signal_would_have_said_on_each_day(exits, rebalance):
 
 def assert_our_orders(saved, stocks, tables, inputs=None):
     replay, module = Replay(saved.rule, stocks, saved.settings), imported(saved)
-    ours, _ = replay.desk.orders([replay.stint], replay.last)
+    ours = replay.desk.account([replay.stint], replay.last, COSTLESS)[0].orders
     theirs, weights = module.instructions(tables, inputs), module.weights(tables, inputs)
     assert weights.index.equals(replay.market.times) and list(weights) == list(tables)
     np.testing.assert_allclose(theirs.orders.iloc[ours.deciding], ours.weights, rtol=1e-12)

@@ -16,7 +16,7 @@ from gp_strategies.output.export.origin import exit_notes, origin
 from gp_strategies.rules import nodes
 from gp_strategies.rules.language import CHAINED, Expression, Node, Rule, as_text, members_of, predicates_in
 from gp_strategies.rules.strategy import Strategy
-from gp_strategies.trading.desk import USUAL_BAND, VOLATILITY
+from gp_strategies.trading.desk import VOLATILITY, band_of, is_resized
 
 Kind = TypeVar("Kind", bound=Operand)
 
@@ -52,12 +52,12 @@ class Program:
 
     @property
     def band(self) -> float:
-        return USUAL_BAND if self.settings.sizing.band is None else self.settings.sizing.band
+        return band_of(self.settings.sizing)
 
     @property
     def resizes(self) -> bool:
         """Whether a position is kept near its wanted size even on a lone symbol."""
-        return bool(len(self.members) > 1 or self.volatility or self.settings.sizing.band is not None)
+        return is_resized(self.settings.sizing, symbols=1, members=len(self.members))
 
     @property
     def words(self) -> list[nodes.Op]:

@@ -9,6 +9,8 @@ from collections.abc import Iterator, Mapping
 from types import CodeType, GenericAlias, ModuleType
 from typing import Any
 
+import numpy as np
+
 PACKAGE = __name__.partition(".")[0]
 
 
@@ -59,12 +61,13 @@ class Source:
         if isinstance(value, ModuleType):
             alias = "" if name == value.__name__ else f" as {name}"
             self._imports.add(f"import {value.__name__}{alias}")
+        elif isinstance(value, np.dtype):
+            self._imports.add("import numpy as np")
+            self._constants.append(f"{name} = np.{value!r}")
         elif not callable(value):
             self._constants.append(f"{name} = {value!r}")
         elif value.__module__.startswith(PACKAGE):
-            lines, _ = inspect.getsourcelines(value)
-            undecorated = "".join(lines[ast.parse("".join(lines)).body[0].lineno - 1 :]).rstrip()
-            code = self._with_its_needs(undecorated, sys.modules[value.__module__])
+            code = self._with_its_needs(_definition(value), sys.modules[value.__module__])
             self._definitions.append(code.replace(f" {value.__name__}", f" {name}", 1))
         else:
             self._imports.add(f"from {value.__module__.lstrip('_')} import {name}")
@@ -74,6 +77,15 @@ class Source:
         own = vars(module)
         names = {used: self._add(used, own[used], module) for used in _outside_names(code) if used in own}
         return re.sub(r"(?<![\w.])\w+(?=\()", lambda called: names.get(called[0], called[0]), code)
+
+
+def _definition(value: Any) -> str:
+    """Without decorators. A named tuple also loses its methods, which would bring the whole package along."""
+    lines, _ = inspect.getsourcelines(value)
+    tree: Any = ast.parse("".join(lines)).body[0]
+    if hasattr(value, "_fields"):
+        lines = lines[: max(part.end_lineno or 0 for part in tree.body if isinstance(part, ast.AnnAssign))]
+    return "".join(lines[tree.lineno - 1 :]).rstrip()
 
 
 def _outside_names(code: str) -> list[str]:

@@ -15,10 +15,13 @@ from gp_strategies.market.market import Quotes
 from gp_strategies.market.prices import COLUMNS
 from gp_strategies.output.export.copied.values import Symbols, clock, lacking
 from gp_strategies.rules.nodes import PLANES
-from gp_strategies.trading.desk import _ends_day
-from gp_strategies.trading.exits import BARS, DAILY, NO_ATR, REASONS, RULE, Ranges
-from gp_strategies.trading.following import Course, Watch, follow, follow_with_exits
-from gp_strategies.trading.orders import Weighing, weigh
+from gp_strategies.trading.account import Book
+from gp_strategies.trading.costs import Costs
+from gp_strategies.trading.desk import _ends_day, period_starts
+from gp_strategies.trading.exits import BARS, DAILY, DELISTED, NO_ATR, REASONS, RULE, Ranges
+from gp_strategies.trading.following import EXIT, Course, Watch, follow
+from gp_strategies.trading.lockstep import trade_with_exits
+from gp_strategies.trading.orders import Orders, Weighing, weigh
 
 Records = list[SimpleNamespace]
 Limits = dict[str, tuple[float, np.ndarray | None]]
@@ -55,7 +58,7 @@ def instruct(
     course, members, trades = course_of(market, reading, sizing)
     words, deciding = np.array(reading.words), course.deciding
     decided = np.empty((len(deciding), len(market.names)))
-    exits = follower(market, reading.limits, course, members, trades, decided) if len(deciding) else []
+    exits = follower(market, reading, sizing, course, members, trades, decided) if len(deciding) else []
 
     # An exit ends a side without an order, and so does delisting.
     ended = ~market.listed.T
@@ -90,7 +93,7 @@ def course_of(market: Symbols, reading: Reading, sizing: Sizing) -> tuple[Course
     """Over all the bars, with each symbol's members and trade as they start."""
     words, count = np.array(reading.words), len(market.times)
     deciding, ready = (
-        deciding_slots(market, sizing.rebalance),
+        period_starts(clock(market.times), sizing.rebalance),
         (reading.ready.cumsum(axis=1) == 0).sum(axis=1),
     )
     planes = np.stack([pack(words >> plane & 1) for plane in range(PLANES)], axis=1)
@@ -104,13 +107,6 @@ def course_of(market: Symbols, reading: Reading, sizing: Sizing) -> tuple[Course
 def weighing_of(market: Symbols, reading: Reading, sizing: Sizing, course: Course) -> Weighing:
     scales = np.broadcast_to(reading.scale, market.shape).T
     return Weighing(scales, course.ready, market.until, sizing.divide == "held", sizing.leverage)
-
-
-def deciding_slots(market: Symbols, rebalance: str) -> np.ndarray:
-    """Every close, or the first of each week or month."""
-    if rebalance == "bar":
-        return np.arange(len(market.times))
-    return np.flatnonzero(~clock(market.times).to_period(rebalance[0].upper()).duplicated())
 
 
 def scale_for(market: Symbols, aim: float, volatility: np.ndarray, bars_a_year: float | None) -> np.ndarray:
@@ -127,7 +123,8 @@ def is_halted(table: pd.DataFrame) -> np.ndarray:
 
 def without_exits(
     market: Symbols,
-    limits: Limits,
+    reading: Reading,
+    sizing: Sizing,
     course: Course,
     members: list[Records],
     trades: Records,
@@ -139,15 +136,27 @@ def without_exits(
 
 def with_exits(
     market: Symbols,
-    limits: Limits,
+    reading: Reading,
+    sizing: Sizing,
     course: Course,
     members: list[Records],
     trades: Records,
     sides: np.ndarray,
 ) -> Records:
-    found: dict[int, SimpleNamespace] = defaultdict(SimpleNamespace)
-    follow_with_exits(course, members, trades, sides, watch_of(market, limits), found, 0)
-    return sorted(found.values(), key=lambda exit: (exit.slot, exit.is_later))
+    """Beside an account with no costs, since exits count only from the entries that it has room for."""
+    exits = np.recarray((len(sides) + 1) * len(trades), EXIT)
+    band = np.inf if sizing.band is None else sizing.band
+    orders = Orders(0, course.last, course.deciding, np.empty_like(sides), band, sizing.leverage, exits)
+    costs = Costs(cash=1.0, buying=0.0, selling=0.0, fixed_fee=0.0, borrow=0.0, whole_shares=False)
+    totals: Any = [SimpleNamespace(cash=costs.cash, fills=0, trades=0, skipped=0, ruined_at=0)]
+    unread: Any = defaultdict(SimpleNamespace)  # its fills and closes
+    shares, adding, numbers, borrowed = np.zeros((4, len(trades)))
+    book = Book(shares, np.full(len(trades), np.nan), adding, numbers, borrowed, totals, unread, unread)
+    watch, weighing = watch_of(market, reading.limits), weighing_of(market, reading, sizing, course)
+    count = trade_with_exits(
+        course, members, trades, sides, orders.weights, watch, weighing, orders, 0, costs, book
+    )
+    return [exit for exit in exits[:count] if exit.reason != DELISTED]
 
 
 def watch_of(market: Symbols, limits: Limits) -> Watch:
@@ -166,6 +175,9 @@ def watch_of(market: Symbols, limits: Limits) -> Watch:
                 raise ValueError("exits.daily is for intraday bars, and these are a day or longer.")
             ends_day[own, symbol] = _ends_day(clock(table.index))
     highs[~tradable] = lows[~tradable] = np.nan
+    # The account values a symbol that has no bar at its last close.
+    closes = pd.DataFrame(closes).ffill().fillna(0.0).to_numpy()
+    np.copyto(opens, closes, where=np.isnan(opens))
     plan: Any = []
     atrs: list[np.ndarray] = []
     for name in REASONS[:RULE]:
