@@ -76,7 +76,7 @@ def evolving(daily, folder):
             name, "command, first after installing: compiles", wall(command(*words, env=os.environ | empty))
         )
     evolve("demo")
-    yield alone("demo", "command, no shuffles", evolve("demo"))
+    yield alone("demo", "command", evolve("demo"))
     for preset in ("level-tree", "buy-sell"):
         yield alone(f"evolve --preset {preset}", "command", evolve("evolve", daily, "--preset", preset))
 

@@ -64,7 +64,6 @@ def _planes(training: Training, gains: Gains) -> np.ndarray:
     return pack(flags).reshape(1 + GAIN_BITS, -1)
 
 
-@kernel(allocates=True)
 def _best_cells(anchors: np.ndarray, rows: np.ndarray, planes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """An anchor and a row cut the bars into four cells, numbered by their two answers as binary digits.
 
@@ -72,21 +71,35 @@ def _best_cells(anchors: np.ndarray, rows: np.ndarray, planes: np.ndarray) -> tu
     proportion to the square of the t-statistic of the cell's bars against the rest.
     """
     merits, cells = np.zeros((len(anchors), len(rows))), np.zeros((len(anchors), len(rows)), np.int8)
-    whole, alone = _within(planes[0], planes[0], planes), [_within(row, row, planes) for row in rows]
+    _fill_cells(anchors, rows, planes, np.empty((len(rows), 2), np.int64), merits, cells)
+    return merits, cells
+
+
+@kernel()
+def _fill_cells(
+    anchors: np.ndarray,
+    rows: np.ndarray,
+    planes: np.ndarray,
+    alone: np.ndarray,
+    merits: np.ndarray,
+    cells: np.ndarray,
+) -> None:
+    whole = _within(planes[0], planes[0], planes)
+    for row in range(len(rows)):
+        alone[row, 0], alone[row, 1] = _within(rows[row], rows[row], planes)
     for anchor in range(len(anchors)):
         one = _within(anchors[anchor], anchors[anchor], planes)
-        for row, other in enumerate(alone):
-            both = _within(anchors[anchor], rows[row], planes)
+        for row in range(len(rows)):
+            both, other = _within(anchors[anchor], rows[row], planes), (alone[row, 0], alone[row, 1])
             parts = (_less(_less(whole, one), _less(other, both)), _less(other, both), _less(one, both), both)
             for cell, (bars, total) in enumerate(parts):
                 share = bars / max(whole[0], 1)
                 merit = (total - share * whole[1]) ** 2 / (bars * (1 - share) + 1)
                 if merit > merits[anchor, row]:
                     merits[anchor, row], cells[anchor, row] = merit, cell
-    return merits, cells
 
 
-@kernel()
+@kernel(forceinline=True)
 def _within(one: np.ndarray, other: np.ndarray, planes: np.ndarray) -> tuple[int, int]:
     """Where both are true: the number of bars, and the sum of their gains' steps."""
     bars = total = 0
