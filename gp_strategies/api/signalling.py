@@ -9,7 +9,6 @@ import pandas as pd
 from gp_strategies.api.replaying import Strategy, as_strategy, symbols_for
 from gp_strategies.config import Settings, load_settings
 from gp_strategies.errors import InputError
-from gp_strategies.features.values import Rank
 from gp_strategies.market.bar_size import usual_step
 from gp_strategies.market.holdings import read_holdings
 from gp_strategies.market.prices import Prices, bars_through
@@ -44,7 +43,7 @@ def signal(
     'BUY'
     """
     side, strategy = side_of(position), as_strategy(rule)
-    if any(isinstance(part, Rank) for predicate in predicates_in(strategy.rule) for part in predicate.parts):
+    if any(predicate.has_rank for predicate in predicates_in(strategy.rule)):
         raise InputError(
             "The rule ranks symbols against one another, and alone each would be first. "
             "Give them all with --together, or in Python to book()."

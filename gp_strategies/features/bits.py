@@ -3,10 +3,14 @@
 import numpy as np
 
 
+def words_for(bars: int) -> int:
+    return -(-bars // 64)
+
+
 def pack(flags: np.ndarray) -> np.ndarray:
     """Along the last axis."""
     bars = flags.shape[-1]
-    packed = np.zeros((*flags.shape[:-1], -(-bars // 64) * 8), np.uint8)
+    packed = np.zeros((*flags.shape[:-1], words_for(bars) * 8), np.uint8)
     packed[..., : -(-bars // 8)] = np.packbits(flags, axis=-1, bitorder="little")
     return packed.view("<u8")
 

@@ -8,7 +8,7 @@ from functools import partial
 
 import numpy as np
 
-from gp_strategies.features.bits import pack, unpack
+from gp_strategies.features.bits import pack, unpack, words_for
 from gp_strategies.features.indicators import BUILTIN
 from gp_strategies.features.indicators.computing import tolerance
 from gp_strategies.features.operations import calculated, compared
@@ -63,9 +63,8 @@ class Features:
         ]
         self._standings = Recent[Value, Standings](2 * cached)
         self._ranked = Recent[Operand, np.ndarray](2)  # a pool holds one value against several thresholds
-        self._known: dict[
-            Predicate, tuple[np.ndarray, np.ndarray]
-        ] = {}  # views of the Bits that they came in
+        # Views of the Bits that they came in.
+        self._known: dict[Predicate, tuple[np.ndarray, np.ndarray]] = {}
         self._largest: tuple[list[Predicate], Bits] | None = None
 
     def bits(self, predicates: Sequence[Predicate]) -> Bits:
@@ -130,7 +129,7 @@ class Features:
         market, shape = self.market, (len(predicates), len(self.readings))
         for source in dict.fromkeys(source for one in predicates for source in self.inputs_of(one)):
             source.refuse_unless_covering(market.times)
-        rows, bars = np.empty((*shape, -(-len(market.times) // 64)), np.uint64), np.empty(shape, int)
+        rows, bars = np.empty((*shape, words_for(len(market.times))), np.uint64), np.empty(shape, int)
         truths = np.empty((len(self.readings), len(market.times)), bool)
         for row, predicate in enumerate(predicates):
             if isinstance(predicate, Comparison) and predicate.has_rank:

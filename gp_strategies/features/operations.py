@@ -3,6 +3,7 @@
 import numpy as np
 
 from gp_strategies.features.indicators.ties import TIE, above
+from gp_strategies.features.indicators.windows import last_defined
 
 
 def compared(
@@ -31,6 +32,4 @@ def calculated(left: np.ndarray, sign: str, right: np.ndarray) -> np.ndarray:
         result = {"+": np.add, "-": np.subtract, "*": np.multiply, "/": np.divide}[sign](left, right)
     if sign in "+-":
         result[np.abs(result) <= TIE * np.abs(right)] = 0
-    defined = np.isfinite(result)
-    latest = np.maximum.accumulate(np.where(defined, np.arange(result.shape[-1]), 0), axis=-1)
-    return np.take_along_axis(np.where(defined, result, np.nan), latest, axis=-1)
+    return last_defined(result)

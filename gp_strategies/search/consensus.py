@@ -10,7 +10,7 @@ import numpy as np
 from gp_strategies.config import Search
 from gp_strategies.rules.pool import Pool
 from gp_strategies.search.fitness import Codes, Scorer
-from gp_strategies.search.hurdle import T_STATISTICS
+from gp_strategies.search.hurdle import is_t_statistic
 from gp_strategies.search.selection import Ranking
 from gp_strategies.search.trees import Tree
 from gp_strategies.trading.ratios import dot
@@ -22,7 +22,7 @@ SIZE_SHARE = 0.075  # of the size penalty: enough to prefer the smaller of two r
 
 
 def seeks_consensus(search: Search) -> bool:
-    return search.winner == "consensus" and search.fitness.lower() in T_STATISTICS
+    return search.winner == "consensus" and is_t_statistic(search)
 
 
 def consensus(scorer: Scorer, trees: Sequence[Tree], hurdle: float) -> Tree:

@@ -201,7 +201,7 @@ class ShortcutScorer(Scorer):
         )
 
     def _bits(self) -> np.ndarray:
-        return super()._bits()[:, :, self.training.first // 64 : self.training.last // 64 + 1]
+        return super()._bits()[:, :, self.training.words]
 
     def _tally(
         self, codes: Codes, stretch: tallying.Stretch, wants: int, returns: np.ndarray = NO_RETURNS

@@ -14,8 +14,12 @@ EXIT_TRIES = 0.1  # what each further choice of an exit adds to a predicate's tr
 EXIT_SIZE = 0.5  # what an evolved exit counts as, in predicates
 
 
+def is_t_statistic(search: Search) -> bool:
+    return search.fitness.lower() in T_STATISTICS
+
+
 def size_penalty(search: Search) -> float:
-    unset = SIZE_PENALTY if search.fitness.lower() in T_STATISTICS else 0.0
+    unset = SIZE_PENALTY if is_t_statistic(search) else 0.0
     return unset if search.size_penalty is None else search.size_penalty
 
 
@@ -24,7 +28,7 @@ def hurdle(search: Search, pool: Pool) -> float | None:
 
     Shorts add no tries: a rule that is long or short times the market as well as one that is long or flat.
     """
-    if search.hurdle is not None or search.fitness.lower() not in T_STATISTICS:
+    if search.hurdle is not None or not is_t_statistic(search):
         return search.hurdle
     tries = len(pool.predicates) * (1 + EXIT_TRIES * sum(len(values) - 1 for values in search.exits.values()))
     return round(math.sqrt(max(HURDLE**2 + 2 * math.log(tries / USUAL_TRIES), LEAST_HURDLE**2)), 2)

@@ -77,8 +77,7 @@ def evolve_window(training: Training, seed: int) -> Evolution:
     best, fellows, needed = log[-1].best, log[-1].fellows, hurdle(search, training.pset.pool)
     if best.score == -np.inf or (needed is not None and best.score < needed):
         return Evolution(training, log, last, best, None)
-    # A further member is there for its gain in fitness, which a rule that is only like it may lack.
-    if seeks_consensus(search) and needed is not None and not fellows:
+    if log[-1].voters and needed is not None:
         best = consensus(scorer_for(training), [tree for step in log for tree in step.voters], needed)
     return Evolution(training, log, last, best, training.strategy_of(best, fellows))
 
@@ -86,6 +85,8 @@ def evolve_window(training: Training, seed: int) -> Evolution:
 def _run(training: Training, fellows: tuple[Rule, ...]) -> tuple[list[Generation], Ranking]:
     search, log = training.settings.search, []
     toolbox = make_toolbox(training.pset, search, scorer_for(training, fellows))
+    # A further member is there for its gain in fitness, which a rule that is only like it may lack.
+    has_vote = seeks_consensus(search) and not fellows
     breed = _enlarge if search.keep_parents else _replace
     population = toolbox.populate_all(search.population)
     for step in range(search.generations + 1):
@@ -95,7 +96,7 @@ def _run(training: Training, fellows: tuple[Rule, ...]) -> tuple[list[Generation
         ranking, count = Ranking.by_score(population), len(population)
         usable = ranking.scores[ranking.scores > -np.inf]
         mean = usable.sum() / len(usable) if len(usable) else np.nan
-        voters = ranking.best_distinct(VOTERS) if seeks_consensus(search) else ()
+        voters = ranking.best_distinct(VOTERS) if has_vote else ()
         log.append(Generation(ranking.leader(), fellows, mean, ranking.sizes.sum() / count, count, voters))
         if step < search.generations:
             rivals = population if search.selection == "nsga2" else []

@@ -34,7 +34,7 @@ def promising_pairs(training: Training, gains: Gains, count: int) -> list[Pair]:
     Trying every pair would cost more than the whole search. So each predicate meets a few anchors: first the
     best alone, and then the best partners of those.
     """
-    pool, words = training.pset.pool, slice(training.first // 64, training.last // 64 + 1)
+    pool, words = training.pset.pool, training.words
     rows = training.features.bits(pool.predicates).rows[:, :, words].reshape(len(pool.predicates), -1).copy()
     planes, entries = _planes(training, gains), np.array([entry for entry, _ in pool.places.values()])
     merits, anchors, rounds = _best_cells(planes[:1], rows, planes)[0][0], list[int](), []

@@ -40,9 +40,8 @@ from gp_strategies.rules.pool import Pool
 from gp_strategies.search.genes import IDLE, Plan, exit_ops
 
 Nodes = Sequence[Any]  # a tree's primitives and terminals, in prefix order
-Choices = tuple[
-    Nodes, Nodes
-]  # a type's terminals, and its forks, which are its primitives of several arguments
+# A type's terminals, and its forks, which are its primitives of several arguments.
+Choices = tuple[Nodes, Nodes]
 
 
 SIDES_LEAVES = {"long": [LONG, CLOSE_LONG], "short": [SHORT, CLOSE_SHORT], "both": [LONG, SHORT, FLAT]}

@@ -75,7 +75,7 @@ def simple_trees(pset: PrimitiveSet) -> list[Tree]:
     bands = [(predicates[strict], predicates[loose]) for strict, loose in pset.pool.bands]
     has_branches, keep = IF.name in named, named.get(HOLD.name)
     leaves, opposites = _words(pset)
-    say = partial(_branches if has_branches else _pairs, pset)
+    say = partial(_branches if has_branches else _conditions, pset)
     rules = [say(yes, no, one, one) for yes, no in opposites for one in predicates]
     if keep:  # Bands are many. With both sides, a mutation can make one of theirs flat.
         rules += [say(yes, no, strict, loose) for yes, no in opposites[:2] for strict, loose in bands]
@@ -148,8 +148,8 @@ def _branches(pset: PrimitiveSet, yes: Op, no: Op, strict: Any, loose: Any) -> l
     return [named[IF.name], strict, named[yes.name], *between, named[no.name]]
 
 
-def _pairs(pset: PrimitiveSet, yes: Op, no: Op, strict: Any, loose: Any) -> list:
-    """The same, as the conditions of a pair."""
+def _conditions(pset: PrimitiveSet, yes: Op, no: Op, strict: Any, loose: Any) -> list:
+    """The same, as a buy tree and a sell tree."""
     named, root = pset.mapping, pset.frame[-1]
     conditions = {label: [strict] for label in LABELS[yes]} | {
         label: [named[XOR.name], loose, named[TRUE.name]] for label in LABELS[no]

@@ -57,6 +57,11 @@ class Training:
         lasts = [market.bars(symbol, 0, self.last)[1] for symbol in range(len(market.prices))]
         return [prices.between(0, last) for prices, last in zip(market.prices, lasts) if last >= 0]
 
+    @property
+    def words(self) -> slice:
+        """Those of a row of bits that hold the window."""
+        return slice(self.first // 64, self.last // 64 + 1)
+
     def truths(self, symbol: int = 0) -> pd.DataFrame:
         """Over the window, a boolean column for each of the pool's predicates, named by its text."""
         predicates = self.pset.pool.predicates

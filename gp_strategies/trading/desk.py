@@ -9,6 +9,7 @@ import pandas as pd
 
 from gp_strategies.config import Distance, Exits, Settings, Sizing, Trading
 from gp_strategies.errors import InputError
+from gp_strategies.features.bits import words_for
 from gp_strategies.features.features import Features
 from gp_strategies.features.predicates import Indicator
 from gp_strategies.rules.deciding import ALL, Decider
@@ -74,7 +75,7 @@ class Desk:
         return book.ledger(market, orders._replace(exits=orders.exits[:count]), trading), trades
 
     def buy_and_hold(self, first: int, last: int, joins: np.ndarray | int = 0) -> Ledger:
-        shape = 1, PLANES, len(self.market.prices), -(-len(self.market.times) // 64)
+        shape = 1, PLANES, len(self.market.prices), words_for(len(self.market.times))
         decisions = np.zeros(shape, np.uint64)
         decisions[:, 0] = ALL  # ENTER_LONG, on every slot
         return self.ledger([Stint(decisions, first, np.maximum(joins, self.ready(NO_EXITS)))], last)

@@ -95,12 +95,12 @@ def doubt_fills(traded: Ledger) -> Doubt | None:
     weights, doubted, spreads = np.full((len(traded.closes), len(market.prices)), np.nan), 0, 0.0
     # Delistings and ruin are nobody's orders, and can't wait. A delisting ends even a position that was kept
     # late.
-    chosen = traded.fills[~np.isin(traded.fills["reason"], (DELISTED, RUIN))]
+    examined = traded.fills[~np.isin(traded.fills["reason"], (DELISTED, RUIN))]
     locks, untimed, exits = {}, {}, orders.exits[orders.exits["reason"] == DELISTED].tolist()
-    for symbol in np.unique(chosen["symbol"]):
+    for symbol in np.unique(examined["symbol"]):
         first, last = market.bars(symbol, orders.first, orders.last)
         prices, slots = market.prices[symbol].between(first, last), market.slots[symbol][first : last + 1]
-        fills, moves = chosen[chosen["symbol"] == symbol], Moves(prices)
+        fills, moves = examined[examined["symbol"] == symbol], Moves(prices)
         bars = slots.searchsorted(fills["slot"])
         everywhere = symptoms_of(prices, moves.correlation, moves.lags_slowly)
         symptoms = {reason: shown[bars] for reason, shown in everywhere.items()}
@@ -134,7 +134,7 @@ def doubt_fills(traded: Ledger) -> Doubt | None:
         sharpe = _without_timing_gaps(traded, locks).sharpe
         return Doubt(reason=LOCKED, fills_pct=0, sharpe=sharpe) if sharpe < traded.sharpe else None
     # An account has one fee, so all its fills share the spreads that the doubtful ones pay.
-    trading = traded.trading.model_copy(update={"fee": traded.trading.fee + spreads / len(chosen)})
+    trading = traded.trading.model_copy(update={"fee": traded.trading.fee + spreads / len(examined)})
     closes = np.arange(orders.first, orders.last + 1)
     cautious = trade(
         market,
@@ -146,7 +146,7 @@ def doubt_fills(traded: Ledger) -> Doubt | None:
     by_the_rest = traded.sharpe - sharpe - by_locks
     return Doubt(
         reason=LOCKED if by_locks > max(by_the_rest, 0) else reasons.most_common(1)[0][0],
-        fills_pct=100 * doubted / len(chosen),
+        fills_pct=100 * doubted / len(examined),
         sharpe=sharpe,
     )
 

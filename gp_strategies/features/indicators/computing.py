@@ -10,6 +10,7 @@ from gp_strategies.errors import InputError
 from gp_strategies.features.indicators.bars import Bars
 from gp_strategies.features.indicators.catalogue import BUILTIN, INDICATORS
 from gp_strategies.features.indicators.ties import NOISE, TIE, snapped
+from gp_strategies.features.indicators.windows import last_defined
 from gp_strategies.features.values import Arithmetic, Indicator, Lag, OnInput, Operand
 from gp_strategies.plugins import blamed_on
 
@@ -69,11 +70,9 @@ def refuse_slow(indicators: Iterable[Indicator], owner: str) -> None:
 
 def filled(values: np.ndarray) -> np.ndarray:
     """NaN while warming up. After that, an undefined or infinite value repeats the last defined one."""
-    defined = np.isfinite(values)
-    if np.isnan(values[: len(values) - np.count_nonzero(defined)]).all():
+    if np.isnan(values[: len(values) - np.count_nonzero(np.isfinite(values))]).all():
         return values  # only the warm-up is undefined
-    latest = np.maximum.accumulate(np.where(defined, np.arange(len(values)), 0))
-    return np.where(defined, values, np.nan)[latest]
+    return last_defined(values)
 
 
 def check_causal(indicator: Indicator, bars: pd.DataFrame) -> None:

@@ -55,3 +55,10 @@ def window_sums(own: np.ndarray, before: np.ndarray) -> np.ndarray:
     sums = own.cumsum(axis=1)
     sums[:, :-1] += before.cumsum(axis=1)[:, ::-1]
     return sums.ravel()
+
+
+def last_defined(values: np.ndarray) -> np.ndarray:
+    """Along the last axis, an undefined or infinite value repeats the last defined one, or else is NaN."""
+    defined = np.isfinite(values)
+    latest = np.maximum.accumulate(np.where(defined, np.arange(values.shape[-1]), 0), axis=-1)
+    return np.take_along_axis(np.where(defined, values, np.nan), latest, axis=-1)
